@@ -33,8 +33,10 @@ class AttentionSweep {
     gates_ = Matrix(sweep_.rows(), 2 * p.width);
     gated_ = Matrix(sweep_.rows(), 2 * p.width);
     attended_ = Matrix(1, p.width);
-    const Packed key_weight(transpose(key_weight_of(p, p.inputs)));
-    const Packed input_weight(transpose(input_weight_of(p, p.inputs)));
+    Packings own;
+    Packings& packings = p.rnn.packings ? *p.rnn.packings : own;
+    const Panels key_weight = packings.of(transpose(key_weight_of(p, p.inputs)));
+    const Panels input_weight = packings.of(transpose(input_weight_of(p, p.inputs)));
     const Matrix from_input(sweep_.examples().size(), input_weight_of(p, p.inputs).rows);
     std::vector<AdditiveScorer> scorers = make_scorers(p);
 

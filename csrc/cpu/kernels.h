@@ -13,12 +13,18 @@
 namespace gluonqa::cpu {
 
 const char* instruction_set();
-int threads();
+int threads();                // that the calling thread's kernels use
+void work_alone(bool alone);  // for a thread that is one of several calling kernels
 
 // What a forward pass keeps for its backward pass.
 struct Tape {
   virtual ~Tape() = default;
 };
+
+// Weights in the order that products read them, kept from call to call. A problem that has these is
+// for answering: its weights never change, and it has no backward pass.
+class Packings;
+std::shared_ptr<Packings> make_packings();
 
 void best_spans(const BestSpans& problem);
 
@@ -56,6 +62,7 @@ struct Projection {
   std::vector<Term> terms;
   const float* weight;    // (outputs, inputs)
   const Length* lengths;  // of the rows, or null where nothing is padded
+  Packings* packings;     // or null
 };
 std::unique_ptr<Tape> project(const Projection& problem, float* projected);
 void project_backward(const Projection& problem, const Tape& tape, const float* d_projected,
@@ -78,6 +85,7 @@ struct Recurrence {
   Index batch, steps, hidden, directions;
   const Length* lengths;
   CellWeights<const float> weights;
+  Packings* packings;  // or null
 };
 std::unique_ptr<Tape> recurrence(const Recurrence& problem, const float* projected, float* states);
 void recurrence_backward(const Recurrence& problem, Tape& tape, const float* d_states,

@@ -14,6 +14,7 @@ namespace {
 
 int initial_threads();
 int thread_count = initial_threads();
+thread_local bool working_alone = false;
 
 // A container may see all of its host's cores, and be allowed the time of only a few.
 int usable_cores() {
@@ -33,6 +34,7 @@ int initial_threads() {
 }  // namespace
 
 const char* instruction_set() { return kInstructionSet; }
-int threads() { return thread_count; }
+int threads() { return working_alone ? 1 : thread_count; }
+void work_alone(bool alone) { working_alone = alone; }
 
 }  // namespace gluonqa::cpu

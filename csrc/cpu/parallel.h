@@ -29,7 +29,7 @@ constexpr Index kWorthSharing = 1 << 17;
 // Calls task(i) for each i below `count`. `work` estimates the operations of all tasks together.
 template <class FloatMode = FlushDenormals, class Task>
 void parallel_for(Index count, Index work, Task task) {
-  if (count == 1 || work < kWorthSharing) {
+  if (count == 1 || work < kWorthSharing || threads() == 1) {
     [[maybe_unused]] FloatMode mode;
     for (Index i = 0; i < count; ++i) task(i);
     return;

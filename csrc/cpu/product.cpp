@@ -4,12 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "cpu/parallel.h"
-
 namespace gluonqa::cpu {
 namespace {
 
-constexpr Index kBlockRows = 96, kBlockDepth = 400, kBlockCols = 1632;
+constexpr Index kBlockDepth = 400, kBlockCols = 1632;
 
 struct Tile {
   const float* a;
@@ -69,17 +67,8 @@ constexpr auto tile_kernels(std::integer_sequence<int, kSizes...>) {
 constexpr auto kTileKernels =
     tile_kernels(std::make_integer_sequence<int, kTileRows * kTileVectors>());
 
-// Calls body(first, count) on nearly equal blocks of at most `limit`, a multiple of `grain`.
-template <class Body>
-void for_blocks(Index size, Index limit, Index grain, Body body) {
-  if (size == 0) return;
-  const Index each = ceil_div(ceil_div(size, ceil_div(size, limit)), grain) * grain;
-  for (Index first = 0; first < size; first += each) body(first, std::min(each, size - first));
-}
-
 // Multiplies a block of A by B's rows from `first_k` on.
-void multiply_block(Operand a, const Packed& b, Index first_k, Out c, Write write,
-                    Lookahead& ahead) {
+void multiply_block(Operand a, Panels b, Index first_k, Out c, Write write, Lookahead& ahead) {
   In block = a.stored;
   if (a.transposed) {  // its rows lie pages apart, and are read once per panel
     thread_local Matrix gathered(kBlockDepth, kBlockRows + 16);
@@ -124,43 +113,41 @@ void transpose_square(In from, float* to, Index to_stride) {
   }
 }
 
-// Element (row, col) of the transpose goes to address(row, col).
-template <class Address>
-void transpose_into(In from, Index to_stride, Address address) {
-  for (Index col = 0; col < from.rows; col += kLanes) {
-    const In strip = from.row_range(col, std::min(kLanes, from.rows - col));
-    for (Index row = 0; row < from.cols; row += kLanes) {
-      transpose_square(strip.col_range(row, std::min(kLanes, from.cols - row)), address(row, col),
-                       to_stride);
-    }
-  }
-}
-
 }  // namespace
 
 void Packed::resize(Index rows, Index cols) {
-  rows_ = rows;
   const Index needed = rows * ceil_div(cols, kPanelCols);
-  if (panels_.rows < needed) panels_ = Matrix(needed, kPanelCols);
+  if (memory_.rows < needed) memory_ = Matrix(needed, kPanelCols);
+  Panels::operator=({memory_.data, rows});
 }
 
 void Packed::assign(Operand b) {
   if (b.transposed) {
     resize(b.rows(), b.cols());
-    transpose_into(b.stored, kPanelCols, [&](Index row, Index col) { return at(row, col); });
+    for (Index col = 0; col < b.cols(); col += kLanes) {
+      const In strip = b.stored.row_range(col, std::min(kLanes, b.cols() - col));
+      for (Index row = 0; row < b.rows(); row += kLanes) {
+        transpose_square(strip.col_range(row, std::min(kLanes, b.rows() - row)), at(row, col),
+                         kPanelCols);
+      }
+    }
   } else {
     assign(b.rows(), b.cols(),
            [&](Index row, Index col, auto lanes) { return lanes.load(b.stored[row] + col); });
   }
 }
 
-Matrix transposed_copy(In matrix) {
-  Matrix result(matrix.cols, matrix.rows);
-  transpose_into(matrix, result.stride, [&](Index row, Index col) { return result[row] + col; });
-  return result;
+Panels Packings::of(Operand b) {
+  std::unique_lock lock(mutex_);
+  Entry& entry = entries_[b.stored.data];
+  lock.unlock();
+  std::call_once(entry.once, [&] { entry.packed.assign(b); });
+  return entry.packed;
 }
 
-void multiply(Operand a, const Packed& b, Out c, Write write, Lookahead& ahead) {
+std::shared_ptr<Packings> make_packings() { return std::make_shared<Packings>(); }
+
+void multiply(Operand a, Panels b, Out c, Write write, Lookahead& ahead) {
   for_blocks(c.rows, kBlockRows, kTileRows, [&](Index row, Index rows) {
     if (const Index next = row + rows; next < c.rows) {
       const In block = a.row_range(next, std::min(rows, c.rows - next)).stored;
@@ -174,7 +161,7 @@ void multiply(Operand a, const Packed& b, Out c, Write write, Lookahead& ahead) 
   });
 }
 
-void multiply(Operand a, const Packed& b, Out c, Write write) {
+void multiply(Operand a, Panels b, Out c, Write write) {
   thread_local Lookahead ahead;
   multiply(a, b, c, write, ahead);
 }
@@ -191,16 +178,10 @@ void multiply(Operand a, Operand b, Out c, Write write) {
 }
 
 void multiply_in_parallel(Operand a, Operand b, Out c, Write write) {
-  const Index work = c.rows * whole_vectors(c.cols) * a.cols() / 4;
-  if (c.rows >= c.cols) {
-    parallel_ranges(c.rows, kTileRows, work, [&](Index row, Index rows) {
-      multiply(a.row_range(row, rows), b, c.row_range(row, rows), write);
-    });
-  } else {
-    parallel_ranges(c.cols, kLanes, work, [&](Index col, Index cols) {
-      multiply(a, b.col_range(col, cols), c.col_range(col, cols), write);
-    });
-  }
+  parallel_blocks(c, a.cols(), [&](Index row, Index rows, Index col, Index cols) {
+    multiply(a.row_range(row, rows), b.col_range(col, cols),
+             c.row_range(row, rows).col_range(col, cols), write);
+  });
 }
 
 }  // namespace gluonqa::cpu

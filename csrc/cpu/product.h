@@ -5,8 +5,12 @@
 // pool that fights OpenMP's for the cores.
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "cpu/lookahead.h"
 #include "cpu/matrix.h"
+#include "cpu/parallel.h"
 
 namespace gluonqa::cpu {
 
@@ -38,9 +42,21 @@ inline Operand transpose(In matrix) { return {matrix, true}; }
 constexpr Index kTileRows = kLanes == 16 ? 8 : 6;
 constexpr Index kTileVectors = kLanes == 16 ? 3 : 2;
 constexpr Index kPanelCols = kTileVectors * kLanes;
+constexpr Index kBlockRows = 96;  // of A and C, which stay in the second-level cache together
 
 // B, cut into panels one tile wide, each of which lies in the order that it is read.
-class Packed {
+struct Panels {
+  float* data = nullptr;
+  Index rows = 0;
+
+  float* at(Index row, Index col) const {
+    return data + (col / kPanelCols * rows + row) * kPanelCols + col % kPanelCols;
+  }
+  Panels from(Index col) const { return {at(0, col), rows}; }  // where a panel begins
+};
+
+// Panels in memory of their own.
+class Packed : public Panels {
  public:
   Packed() = default;
   explicit Packed(Operand b) { assign(b); }
@@ -51,28 +67,66 @@ class Packed {
   template <class VectorAt>
   void assign(Index rows, Index cols, VectorAt vector_at) {
     resize(rows, cols);
-    for (Index row = 0; row < rows; ++row) {
-      for_vectors(cols,
-                  [&](Index col, auto lanes) { store(at(row, col), vector_at(row, col, lanes)); });
+    for (Index first = 0; first < cols; first += kPanelCols) {
+      for (Index row = 0; row < rows; ++row) {
+        float* const to = at(row, first);
+        for_vectors(std::min(kPanelCols, cols - first),
+                    [&](Index i, auto lanes) { store(to + i, vector_at(row, first + i, lanes)); });
+      }
     }
-  }
-
-  float* at(Index row, Index col) const {
-    return panels_[col / kPanelCols * rows_ + row] + col % kPanelCols;
   }
 
  private:
   void resize(Index rows, Index cols);
 
-  Index rows_ = 0;
-  Matrix panels_;
+  Matrix memory_;
 };
 
-void multiply(Operand a, const Packed& b, Out c, Write write, Lookahead& ahead);
-void multiply(Operand a, const Packed& b, Out c, Write write = kOverwrite);
+// Packs each operand when it is first asked for. Threads may share it.
+class Packings {
+ public:
+  Panels of(Operand b);
+
+ private:
+  struct Entry {
+    std::once_flag once;
+    Packed packed;
+  };
+  std::mutex mutex_;
+  std::map<const float*, Entry> entries_;  // by the operand's first element
+};
+
+// The panels of a weight: those that a problem keeps, or else `scratch` packed with it.
+inline Panels panels_of(Operand weight, Packings* kept, Packed& scratch) {
+  if (kept) return kept->of(weight);
+  scratch.assign(weight);
+  return scratch;
+}
+
+void multiply(Operand a, Panels b, Out c, Write write, Lookahead& ahead);
+void multiply(Operand a, Panels b, Out c, Write write = kOverwrite);
 void multiply(Operand a, Operand b, Out c, Write write = kOverwrite);
 void multiply_in_parallel(Operand a, Operand b, Out c, Write write = kOverwrite);
 
-Matrix transposed_copy(In matrix);
+// Calls task(row, rows, col, cols) on one block of C for each thread. Blocks begin with a panel.
+template <class Task>
+void parallel_blocks(Out c, Index depth, Task task) {
+  const Index work = c.rows * whole_vectors(c.cols) * depth / 4;
+  if (c.rows >= c.cols || (c.rows > kTileRows && c.cols < 3 * threads() * kPanelCols)) {
+    parallel_ranges(c.rows, kTileRows, work,
+                    [&](Index row, Index rows) { task(row, rows, 0, c.cols); });
+  } else {
+    parallel_ranges(c.cols, kPanelCols, work,
+                    [&](Index col, Index cols) { task(0, c.rows, col, cols); });
+  }
+}
+
+// Calls body(first, count) on nearly equal blocks of at most `limit`, a multiple of `grain`.
+template <class Body>
+void for_blocks(Index size, Index limit, Index grain, Body body) {
+  if (size == 0) return;
+  const Index each = ceil_div(ceil_div(size, ceil_div(size, limit)), grain) * grain;
+  for (Index first = 0; first < size; first += each) body(first, std::min(each, size - first));
+}
 
 }  // namespace gluonqa::cpu

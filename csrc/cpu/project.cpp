@@ -20,8 +20,29 @@ class Part {
   Part(const Projection& p, const Term& term)
       : p_(p), term_(term), x_rows_(term.kind == Term::kMixture ? term.sources : p.rows) {}
 
-  void forward_plain(Out y, Write write) const {
-    multiply_in_parallel(whole(term_.x), transpose(columns(p_.weight)), y, write);
+  // Packs the weight, and projects a mixture's few rows into `mixed`.
+  void prepare(Packings& packings, Matrix& mixed) {
+    weight_ = packings.of(transpose(columns(p_.weight)));
+    if (term_.kind == Term::kModulated) {
+      scaled_weight_ = packings.of(transpose(scaled_columns(p_.weight)));
+    } else if (term_.kind == Term::kMixture) {
+      mixed = Matrix(p_.batch * term_.sources, p_.outputs);
+      parallel_blocks(mixed, term_.width, [&](Index row, Index rows, Index col, Index cols) {
+        forward_plain(row, col, mixed.row_range(row, rows).col_range(col, cols), kOverwrite);
+      });
+      mixed_ = mixed;
+    }
+  }
+
+  // Computes this term's share of the block `y`, which begins at (row, col).
+  void forward(Index row, Index col, Out y, Write write) const {
+    if (term_.kind != Term::kMixture) return forward_plain(row, col, y, write);
+    for (Index at = row, stop; at < row + y.rows; at = stop) {
+      const Index b = at / p_.rows;
+      stop = std::min((b + 1) * p_.rows, row + y.rows);
+      multiply(mixing(term_.factor, b).row_range(at - b * p_.rows, stop - at),
+               example(mixed_, b).col_range(col, y.cols), y.row_range(at - row, stop - at), write);
+    }
   }
 
   void backward_plain(In d_y, float* d_weight) const {
@@ -29,15 +50,6 @@ class Part {
       multiply_in_parallel(d_y, columns(p_.weight), whole(term_.d_x));
     }
     multiply_in_parallel(transpose(d_y), whole(term_.x), columns(d_weight));
-  }
-
-  Matrix forward_mixture(Out y, Write write) const {
-    Matrix mixed(p_.batch * term_.sources, p_.outputs);
-    forward_plain(mixed, kOverwrite);
-    parallel_for(p_.batch, work(), [&](Index b) {
-      multiply(mixing(term_.factor, b), example(mixed, b), example(y, b), write);
-    });
-    return mixed;
   }
 
   void backward_mixture(const Matrix& mixed, In d_y, float* d_weight) const {
@@ -50,15 +62,14 @@ class Part {
   }
 
   void forward_modulated(Out y, Write write) const {
-    parallel_ranges(p_.outputs, kLanes, work(), [&](Index first, Index count) {
+    parallel_ranges(p_.outputs, kPanelCols, work(), [&](Index first, Index count) {
       Packed weight;
       for_output_blocks(first, count, [&](Index output, Index outputs) {
-        const Matrix w = transposed_copy(columns(p_.weight).row_range(output, outputs));
-        const Matrix v = transposed_copy(scaled_columns(p_.weight).row_range(output, outputs));
+        const Panels w = weight_.from(output), v = scaled_weight_.from(output);
         for (Index b = 0; b < p_.batch; ++b) {
           const float* scale = term_.factor + b * term_.width;
-          weight.assign(w.rows, w.cols, [&](Index row, Index col, auto lanes) {
-            return lanes.load(w[row] + col) + scale[row] * lanes.load(v[row] + col);
+          weight.assign(term_.width, outputs, [&](Index row, Index col, auto) {
+            return load(w.at(row, col)) + scale[row] * load(v.at(row, col));
           });
           multiply(example(whole(term_.x), b), weight, example(y, b).col_range(output, outputs),
                    write);
@@ -73,6 +84,10 @@ class Part {
   }
 
  private:
+  void forward_plain(Index row, Index col, Out y, Write write) const {
+    multiply(whole(term_.x).row_range(row, y.rows), weight_.from(col), y, write);
+  }
+
   void modulated_input_gradient(In d_y) const {
     parallel_ranges(p_.batch, 1, work(), [&](Index first, Index count) {
       Packed weight;
@@ -155,6 +170,8 @@ class Part {
   const Projection& p_;
   const Term& term_;
   Index x_rows_;
+  Panels weight_, scaled_weight_;
+  In mixed_{nullptr, 0, 0};
 };
 
 // Products run over the padded rows too, as one flat matrix. Summed into a weight's gradient, those
@@ -181,21 +198,27 @@ const float* zero_padded(const Projection& p, const float* array, Index width,
 std::unique_ptr<Tape> project(const Projection& p, float* projected) {
   auto tape = std::make_unique<ProjectionTape>();
   tape->mixed.resize(p.terms.size());
-  const Out y{projected, p.batch * p.rows, p.outputs};
+  Packings own;
+  std::vector<Part> modulated, others;
   for (std::size_t i = 0; i < p.terms.size(); ++i) {
-    const Part part(p, p.terms[i]);
-    const Write write = i ? kAdd : kOverwrite;
-    switch (p.terms[i].kind) {
-      case Term::kMixture:
-        tape->mixed[i] = part.forward_mixture(y, write);
-        break;
-      case Term::kModulated:
-        part.forward_modulated(y, write);
-        break;
-      default:
-        part.forward_plain(y, write);
-    }
+    auto& parts = p.terms[i].kind == Term::kModulated ? modulated : others;
+    parts.emplace_back(p, p.terms[i]).prepare(p.packings ? *p.packings : own, tape->mixed[i]);
   }
+
+  const Out y{projected, p.batch * p.rows, p.outputs};
+  for (const Part& part : modulated) {
+    part.forward_modulated(y, &part == modulated.data() ? kOverwrite : kAdd);
+  }
+  // The other terms take turns at each block of y while it is in the cache.
+  parallel_blocks(y, p.inputs, [&](Index first, Index count, Index col, Index cols) {
+    for_blocks(count, kBlockRows, kTileRows, [&](Index row, Index rows) {
+      const Out block = y.row_range(first + row, rows).col_range(col, cols);
+      for (const Part& part : others) {
+        const bool adding = &part != others.data() || !modulated.empty();
+        part.forward(first + row, col, block, adding ? kAdd : kOverwrite);
+      }
+    });
+  });
   for (Index b = 0; p.lengths && b < p.batch; ++b) {
     clear_padding(y.row_range(b * p.rows, p.rows), p.lengths[b]);
   }

@@ -18,6 +18,7 @@ std::vector<std::vector<Index>> share_examples(const Recurrence& p) {
 
 Sweep::Sweep(const Recurrence& p, Index direction, std::vector<Index> examples)
     : cell_(p.cell),
+      taped_(!p.packings),
       hidden_(p.hidden),
       gate_sums_(gate_count(p.cell) * p.hidden),
       direction_(direction),
@@ -34,7 +35,7 @@ Sweep::Sweep(const Recurrence& p, Index direction, std::vector<Index> examples)
 void Sweep::begin_forward(const Recurrence& p) {
   input_bias_ = p.weights.input_bias + direction_ * gate_sums_;
   state_bias_ = p.weights.state_bias + direction_ * gate_sums_;
-  weight_.assign(transpose(state_weight(p)));
+  weight_ = panels_of(transpose(state_weight(p)), p.packings, own_weight_);
   const Index fields = cell_ == Cell::kGru ? Index{Gru::kSaved} : Index{Lstm::kSaved};
   saved_ = Matrix(rows(), fields * whole_vectors(hidden_));
   nothing_saved_ = Matrix::zeros(1, saved_.cols);
@@ -44,7 +45,7 @@ void Sweep::begin_forward(const Recurrence& p) {
 }
 
 void Sweep::begin_backward(const Recurrence& p) {
-  weight_.assign(state_weight(p));
+  weight_ = panels_of(state_weight(p), nullptr, own_weight_);
   d_state_ = Matrix::zeros(examples_.size(), hidden_);
   d_cell_ = Matrix::zeros(examples_.size(), hidden_);
   d_biases_ = Matrix::zeros(2, gate_sums_);

@@ -3,6 +3,7 @@
 //
 // The examples are ranked longest first, so those still running at a step are the first rows of its
 // product, and padding costs nothing. What the steps keep is stacked in the order of the steps.
+// Without a backward pass to come, only the last two steps are kept.
 #pragma once
 
 #include <vector>
@@ -22,7 +23,7 @@ class Sweep {
 
   Index steps() const { return first_row_.size() - 1; }
   Index running(Index step) const { return first_row_[step + 1] - first_row_[step]; }
-  Index rows() const { return first_row_.back(); }
+  Index rows() const { return taped_ ? first_row_.back() : 2 * examples_.size(); }
   const std::vector<Index>& examples() const { return examples_; }
 
   // The row of a (batch x steps, ...) array that the example of this rank reads at this step.
@@ -32,7 +33,7 @@ class Sweep {
 
   // A step's rows in a matrix that has one for every step of every example.
   Out at_step(const Matrix& stacked, Index step) const {
-    return stacked.row_range(first_row_[step], running(step));
+    return stacked.row_range(row_of(step), running(step));
   }
 
   const Matrix& previous_states() const { return previous_; }
@@ -45,7 +46,7 @@ class Sweep {
   void forward(Index step, Out states, FromInput from_input) {
     for (Index rank = 0; rank < running(step); ++rank) {
       ahead_.add(from_input(rank), gate_sums_);
-      ahead_.add(memory(step, rank).saved, saved_.cols);
+      if (taped_) ahead_.add(memory(step, rank).saved, saved_.cols);
       ahead_.add(states[token(step, rank)] + direction_ * hidden_, hidden_);
     }
     multiply(at_step(previous_, step), weight_, from_state_.row_range(0, running(step)), kOverwrite,
@@ -55,7 +56,7 @@ class Sweep {
       float* state = states[token(step, rank)] + direction_ * hidden_;
       const CellInputs in{from_input(rank), input_bias_, from_state_[rank], state_bias_};
       (cell_ == Cell::kGru ? Gru::forward : Lstm::forward)(in, memory(step, rank), state);
-      if (rank < continuing) keep(state, previous_[first_row_[step + 1] + rank]);
+      if (rank < continuing) keep(state, previous_[row_of(step + 1) + rank]);
     }
   }
 
@@ -85,9 +86,11 @@ class Sweep {
   void end_backward(const CellWeights<float>& d);
 
  private:
+  Index row_of(Index step) const { return taped_ ? first_row_[step] : step % 2 * examples_.size(); }
+
   CellMemory memory(Index step, Index rank) const {
-    const float* before = step ? saved_[first_row_[step - 1] + rank] : nothing_saved_.data;
-    return {hidden_, previous_[first_row_[step] + rank], before, saved_[first_row_[step] + rank]};
+    const float* before = step ? saved_[row_of(step - 1) + rank] : nothing_saved_.data;
+    return {hidden_, previous_[row_of(step) + rank], before, saved_[row_of(step) + rank]};
   }
 
   void keep(const float* state, float* row) const {
@@ -99,10 +102,12 @@ class Sweep {
   }
 
   Cell cell_;
+  bool taped_;
   Index hidden_, gate_sums_, direction_, padded_steps_;
   std::vector<Index> examples_, lengths_, first_row_;
   const float *input_bias_ = nullptr, *state_bias_ = nullptr;
-  Packed weight_;
+  Panels weight_;
+  Packed own_weight_;
   Lookahead ahead_;
   Matrix previous_, saved_, nothing_saved_, from_state_;
   Matrix d_state_, d_cell_, d_from_state_, d_biases_;

@@ -38,34 +38,40 @@ class Model:
     def batcher(self, words: Sequence[str]) -> Batcher:
         return Batcher(words, self.vocabulary, self.config)
 
-    def network(self, devices: Devices) -> HybridBlock:
-        """Build the network, with the model's weights or random ones. Needs MXNet's thread."""
-        architecture = _ARCHITECTURES[type(self.config)]
+    def architecture(self) -> HybridBlock:
+        """The network, whose parameters have no values yet. Needs MXNet's thread."""
         width = self.vocabulary.width + SHAPE_FLAGS * self.config.word_shapes
-        network = architecture(self.config, width, self.vocabulary.alphabet)
+        return _ARCHITECTURES[type(self.config)](self.config, width, self.vocabulary.alphabet)
+
+    def network(self, devices: Devices) -> HybridBlock:
+        """The network, with the model's weights or random ones. Needs MXNet's thread."""
+        network = self.architecture()
         network.initialize(ctx=list(devices.contexts))
-        parameters = named_parameters(network)
         if has_plugin(self.config):
             # Stock blocks learn their shapes on first use, which can't be inside a traced graph.
             batch = self.batcher(["a"])([np.zeros(5, np.int32)] * 2, [np.zeros(3, np.int32)] * 2)
             with using(devices.kernels), network.attention.register_forward_hook(check_attended):
                 network(on_device(batch, devices.contexts[0]))
         if self.weights is not None:
-            _check_shapes({name: each.shape for name, each in parameters.items()}, self.weights)
-            for name, parameter in parameters.items():
-                parameter.set_data(mx.nd.array(self.weights[name]))
+            for parameter, weight in self.weights_for(network):
+                parameter.set_data(mx.nd.array(weight))
         return network
 
-
-def _check_shapes(needed: dict[str, tuple[int, ...]], weights: Weights) -> None:
-    given = {name: weight.shape for name, weight in weights.items()}
-    for name in sorted(needed | given):
-        if needed.get(name) != given.get(name):
-            raise InputError(
-                f"The weights don't fit the network: {name} is {given.get(name, 'absent')} in the "
-                f"weights and {needed.get(name, 'absent')} in the network. If the model has a "
-                "plugin, use it as it was in training."
-            )
+    def weights_for(
+        self, network: HybridBlock
+    ) -> list[tuple[mx.gluon.Parameter, NDArray[np.float32]]]:
+        """Each of the network's parameters with its value, once the shapes are seen to fit."""
+        parameters, weights = named_parameters(network), self.weights or {}
+        needed = {name: parameter.shape for name, parameter in parameters.items()}
+        given = {name: weight.shape for name, weight in weights.items()}
+        for name in sorted(needed | given):
+            if needed.get(name) != given.get(name):
+                raise InputError(
+                    f"The weights don't fit the network: {name} is {given.get(name, 'absent')} in "
+                    f"the weights and {needed.get(name, 'absent')} in the network. If the model "
+                    "has a plugin, use it as it was in training."
+                )
+        return [(parameter, weights[name]) for name, parameter in parameters.items()]
 
 
 def on_device(batch: Batch, context: mx.Context) -> Batch:

@@ -1,5 +1,7 @@
 """Start and end logits for every token of a context of any length."""
 
+import functools
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,95 +10,82 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.blocks.maps import Map
-from gluonqa.data.batches import Batch, Ids
+from gluonqa.data.batches import Ids
 from gluonqa.data.windows import Window, reading_windows
-from gluonqa.models.model import Model, on_device, regrouped
-from gluonqa.runtime import Backend, HybridBlock, Tensor, on_mxnet_thread
-from gluonqa.runtime.backend import using
+from gluonqa.models.model import Model
+from gluonqa.reader.forward import Hybridized, Replayed, forward_pass
+from gluonqa.runtime.cores import core_count, on_all_cores
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.memory import keep_small_arrays
 
-_BATCH_TOKENS = 4096
+_BATCH_TOKENS = int(os.environ.get("BT", 2048))
 
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
 
 
 class _Piece(NamedTuple):
-    pair: int
     window: Window
-    context: Ids
+    context: Ids  # the whole of it
     question: Ids
+    logits: Logits  # of the whole context, to be filled in
 
-
-class _Logits(HybridBlock):
-    def __init__(self, network: HybridBlock) -> None:
-        super().__init__()
-        self.network = network
-
-    def hybrid_forward(self, F: Backend, batch: Batch) -> Tensor:
-        reading = self.network(regrouped(batch))
-        return F.stack(reading.start, reading.end, axis=1)
-
-
-class _Attention(_Logits):
-    """The logits, then the attention weights behind them. Tracing it notes what each one is."""
-
-    def hybrid_forward(self, F: Backend, batch: Batch) -> list[Tensor]:
-        reading = self.network(regrouped(batch))
-        self.maps: list[Map] = reading.attention
-        return [reading.start, reading.end, *(each.weights for each in self.maps)]
+    @property
+    def length(self) -> int:
+        return self.window.stop - self.window.start
 
 
 class Scorer:
-    @on_mxnet_thread
     def __init__(self, model: Model, devices: Devices) -> None:
         keep_small_arrays()
         self._model = replace(model, config=model.config.model_copy(update={"dropout": 0}))
-        self._devices = replace(devices, contexts=devices.contexts[:1])
-        network = self._model.network(self._devices)
-        self._logits, self._attention = _Logits(network), _Attention(network)
-        self._logits.hybridize()
-        self._attention.hybridize()
+        self._devices = devices
+        self._forward = forward_pass(self._model, devices, with_attention=False)
 
     def __call__(self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]]) -> list[Logits]:
-        """Score (question, context) pairs, whose ids number `words`."""
-        pieces = [
-            _Piece(index, window, context[window.start : window.stop], question)
-            for index, (question, context) in enumerate(pairs)
-            for window in reading_windows(len(context), self._model.config.window_tokens)
-        ]
-        batcher = self._model.batcher(words)
+        """Score (question, context) pairs, whose ids number `words`.
+
+        Pairs that have the very same array as their context share the work on it.
+        """
+        batcher, size = self._model.batcher(words), self._model.config.window_tokens
+
+        def score(group: list[_Piece]) -> None:
+            contexts = [each.context[each.window.start : each.window.stop] for each in group]
+            found = np.stack(self._forward(batcher(contexts, [p.question for p in group])), axis=1)
+            for ((start, first, last, _), *_, logits), row in zip(group, found, strict=True):
+                logits[:, first:last] = row[:, first - start : last - start]
+
         logits = [np.empty((2, len(context)), np.float32) for _, context in pairs]
-        for group in _similar_lengths(pieces):
-            batch = batcher([each.context for each in group], [each.question for each in group])
-            for piece, scores in zip(group, self._run(batch), strict=True):
-                start, first, last, _ = piece.window
-                logits[piece.pair][:, first:last] = scores[:, first - start : last - start]
+        pieces = [
+            _Piece(window, context, question, own)
+            for (question, context), own in zip(pairs, logits, strict=True)
+            for window in reading_windows(len(context), size)
+        ]
+        on_all_cores(score, list(_similar_lengths(pieces)))
         return logits
 
-    @on_mxnet_thread
     def attention(self, words: Sequence[str], question: Ids, window: Ids) -> list[Map]:
         """The weights, as arrays, with which one window of a context is read."""
-        outputs = self._forward(self._attention, self._model.batcher(words)([window], [question]))
-        pairs = zip(self._attention.maps, outputs[2:], strict=True)
-        return [each._replace(weights=weights.asnumpy()) for each, weights in pairs]
+        forward = self._forward_with_attention
+        _, _, *weights = forward(self._model.batcher(words)([window], [question]))
+        pairs = zip(forward.outputs.maps, weights, strict=True)
+        return [each._replace(weights=array) for each, array in pairs]
 
-    @on_mxnet_thread
-    def _run(self, batch: Batch) -> NDArray[np.float32]:
-        return self._forward(self._logits, batch).asnumpy()
-
-    def _forward(self, block: HybridBlock, batch: Batch) -> Tensor:
-        with using(self._devices.kernels, accumulating=False):
-            return block(on_device(batch, self._devices.contexts[0]))
+    @functools.cached_property
+    def _forward_with_attention(self) -> Replayed | Hybridized:
+        return forward_pass(self._model, self._devices, with_attention=True)
 
 
 def _similar_lengths(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-    """Groups that have little padding, and a bounded number of tokens with it."""
+    """Groups with little padding and a bounded number of tokens, enough for all cores to have one.
+
+    The longest come first, so that the cores finish together.
+    """
+    limit = min(_BATCH_TOKENS, sum(p.length + len(p.question) for p in pieces) / core_count())
     group: list[_Piece] = []
     longest_question = 0
-    for piece in sorted(pieces, key=lambda each: len(each.context)):
+    for piece in sorted(pieces, key=lambda each: (-each.length, id(each.context), each.window)):
         longest_question = max(longest_question, len(piece.question))
-        if group and (len(group) + 1) * (len(piece.context) + longest_question) > _BATCH_TOKENS:
+        if group and (len(group) + 0.5) * (group[0].length + longest_question) > limit:
             yield group
             group, longest_question = [], len(piece.question)
         group.append(piece)

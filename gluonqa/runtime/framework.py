@@ -1,5 +1,7 @@
 """Imports MXNet and gluonnlp, with the workarounds that they need, and loads our operators."""
 
+import ctypes
+import importlib
 import os
 import warnings
 from typing import Any, TypeAlias
@@ -29,9 +31,23 @@ with warnings.catch_warnings():
     import mxnet as mx
     from mxnet.gluon import HybridBlock
 
-__all__ = ["Backend", "HybridBlock", "Tensor", "mx", "nlp"]
+__all__ = ["Backend", "HybridBlock", "Tensor", "mx", "nlp", "operators"]
 
 Backend: TypeAlias = Any  # mx.nd, or mx.sym while a graph is traced
 Tensor: TypeAlias = Any  # an NDArray, or a Symbol while a graph is traced
 
-mx.library.load(str(native.BUILT_PACKAGE / "runtime" / "libgluonqa_operators.so"), verbose=False)
+operators = importlib.import_module("gluonqa.kernels._operators")
+
+
+def _register_operators() -> None:
+    """As `mx.library.load` does, but without making the functions of all stock operators again."""
+    library, check = mx.base._LIB, mx.base.check_call
+    check(library.MXLoadLib(os.fsencode(str(operators.__file__)), 0))
+    for name in operators.NAMES:
+        handle = mx.base.OpHandle()
+        check(library.NNGetOpHandle(name.encode(), ctypes.byref(handle)))
+        setattr(mx.nd, name, mx.nd.register._make_ndarray_function(handle, name, name))
+        setattr(mx.sym, name, mx.sym.register._make_symbol_function(handle, name, name))
+
+
+_register_operators()

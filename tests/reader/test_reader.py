@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from gluonqa import Reader
 from gluonqa.data.tokens import has_tokens, tokenize
+from gluonqa.kernels.native import build_info
 
 QUESTION = "When did the lighthouse open?"
 FACT = "The Kelvik lighthouse opened in 1874."
@@ -85,15 +86,16 @@ def test_an_answer_is_found_once_wherever_windows_meet(reader, sentences):
 
 
 def test_a_long_text_takes_memory_in_proportion_to_its_length(reader):
-    context = FILLER * 5000 + FACT
-    tracemalloc.start()
-    try:
-        answers = reader.answer(QUESTION, context)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert len(answers) == 1
-    assert peak < 100 * len(context)
+    def peak(context):
+        tracemalloc.start()
+        try:
+            assert len(reader.answer(QUESTION, context)) == 1
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    text = FILLER * 2500 * build_info()["threads"]  # full batches on every core
+    assert peak(text * 2) - peak(text) < 100 * len(text)
 
 
 def test_answers_across_texts_name_their_source(reader):

@@ -1,8 +1,7 @@
 // Operators that multiply matrices.
-#include <sstream>
+#include <map>
 
-#include "cpu/kernels.h"
-#include "mxnet/operator.h"
+#include "operators/operator.h"
 
 namespace gluonqa::operators {
 namespace {
@@ -20,8 +19,8 @@ class BatchDotOp : public Operator {
     return {c.size("batch"), c.size("rows"), c.size("depth"), c.size("cols"),
             c.value("a"),    c.value("b"),   transposed_};
   }
-  void forward(const Call& c) override { cpu::batch_dot(problem(c), c.value("product")); }
-  void backward(const Call& c) override {
+  void forward(const Call& c) const override { cpu::batch_dot(problem(c), c.value("product")); }
+  void backward(const Call& c) const override {
     cpu::batch_dot_backward(problem(c), c.gradient("product"), c.gradient("a"), c.gradient("b"));
   }
 
@@ -38,12 +37,11 @@ class ProjectOp : public Operator {
  public:
   explicit ProjectOp(const Attributes& attributes) : padded_(flag(attributes, "padded")) {
     signature = {{{"weight", "outputs inputs"}}, {{"projected", "batch ... outputs"}}};
-    std::istringstream words(attributes.at("parts"));
-    for (std::string word; words >> word;) add_part(word);
+    for (const std::string& word : words_of(attributes.at("parts"))) add_part(word);
     if (padded_) signature.inputs.push_back(integers("lengths"));
-    signature.derive = [parts = parts_](Sizes& sizes) {
+    signature.derive = [this](Sizes& sizes) {
       Index inputs = 0;
-      for (const Part& part : parts) inputs += sizes[part.width_axis];
+      for (const Part& part : parts_) inputs += sizes[part.width_axis];
       sizes.set("inputs", inputs, "the parts");
       sizes.set("1", 1, "a scale");
     };
@@ -76,10 +74,7 @@ class ProjectOp : public Operator {
     parts_.push_back(part);
   }
 
-  cpu::Projection problem(const Call& c, bool backward) const {
-    const auto gradient = [&](const std::string& name) {
-      return backward ? c.gradient(name) : nullptr;
-    };
+  cpu::Projection problem(const Call& c) const {
     std::map<std::size_t, cpu::Term> terms;
     Index column = 0;
     for (std::size_t i = 0; i < parts_.size(); column += c.size(parts_[i++].width_axis)) {
@@ -90,11 +85,11 @@ class ProjectOp : public Operator {
         term.scaled_column = column;
       } else {
         term.width = c.size(part.width_axis), term.column = column;
-        term.x = c.value(part.x), term.d_x = gradient(part.x);
+        term.x = c.value(part.x), term.d_x = c.gradient(part.x);
       }
       if (part.kind == cpu::Term::kMixture) term.sources = c.size(part.sources_axis);
       if (part.kind == cpu::Term::kMixture || part.kind == cpu::Term::kModulated) {
-        term.factor = c.value(part.factor), term.d_factor = gradient(part.factor);
+        term.factor = c.value(part.factor), term.d_factor = c.gradient(part.factor);
       }
     }
     cpu::Projection p{c.size("batch"),
@@ -103,20 +98,20 @@ class ProjectOp : public Operator {
                       c.size("outputs"),
                       {},
                       c.value("weight"),
-                      padded_ ? c.lengths("lengths", "...") : nullptr};
+                      padded_ ? c.lengths("lengths", "...") : nullptr,
+                      c.packings({"weight"})};
     for (const auto& [number, term] : terms) p.terms.push_back(term);
     return p;
   }
-  void forward(const Call& c) override {
-    tape_ = cpu::project(problem(c, false), c.value("projected"));
+  void forward(const Call& c) const override {
+    c.tape() = cpu::project(problem(c), c.value("projected"));
   }
-  void backward(const Call& c) override {
-    cpu::project_backward(problem(c, true), *tape_, c.gradient("projected"), c.gradient("weight"));
+  void backward(const Call& c) const override {
+    cpu::project_backward(problem(c), *c.tape(), c.gradient("projected"), c.gradient("weight"));
   }
 
   bool padded_;
   std::vector<Part> parts_;
-  std::unique_ptr<cpu::Tape> tape_;
 };
 
 class WindowMaxOp : public Operator {
@@ -137,17 +132,17 @@ class WindowMaxOp : public Operator {
             c.size("window"), c.size("filters"), c.bounded("ids", c.size("symbols") - 1),
             c.value("table")};
   }
-  void forward(const Call& c) override { tape_ = cpu::window_max(problem(c), c.value("pooled")); }
-  void backward(const Call& c) override {
-    cpu::window_max_backward(problem(c), *tape_, c.gradient("pooled"), c.gradient("table"));
+  void forward(const Call& c) const override {
+    c.tape() = cpu::window_max(problem(c), c.value("pooled"));
   }
-
-  std::unique_ptr<cpu::Tape> tape_;
+  void backward(const Call& c) const override {
+    cpu::window_max_backward(problem(c), *c.tape(), c.gradient("pooled"), c.gradient("table"));
+  }
 };
 
-const auto& batch_dot = define<BatchDotOp>("gluonqa_batch_dot");
-const auto& project = define<ProjectOp>("gluonqa_project");
-const auto& window_max = define<WindowMaxOp>("gluonqa_window_max");
+const bool batch_dot = define<BatchDotOp>("gluonqa_batch_dot");
+const bool project = define<ProjectOp>("gluonqa_project");
+const bool window_max = define<WindowMaxOp>("gluonqa_window_max");
 
 }  // namespace
 }  // namespace gluonqa::operators

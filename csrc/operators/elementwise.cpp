@@ -1,6 +1,5 @@
 // Operators that treat each element alone.
-#include "cpu/kernels.h"
-#include "mxnet/operator.h"
+#include "operators/operator.h"
 
 namespace gluonqa::operators {
 namespace {
@@ -12,10 +11,10 @@ class SigmoidGateOp : public Operator {
   }
 
  private:
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     cpu::sigmoid_gate(c.size("..."), c.value("logits"), c.value("x"), c.value("gated"));
   }
-  void backward(const Call& c) override {
+  void backward(const Call& c) const override {
     cpu::sigmoid_gate_backward(c.size("..."), c.value("logits"), c.value("x"), c.gradient("gated"),
                                c.gradient("logits"), c.gradient("x"));
   }
@@ -40,10 +39,10 @@ class DropoutOp : public Operator {
     const bool training = coins[0] != 1;
     return {c.size("batch"), c.size("..."), c.size("width"), training ? rate_ : 0, shared_, seed};
   }
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     cpu::dropout(problem(c), c.value("x"), c.value("dropped"));
   }
-  void backward(const Call& c) override {
+  void backward(const Call& c) const override {
     cpu::dropout(problem(c), c.gradient("dropped"), c.gradient("x"));
     c.zero_gradient("coins");
   }
@@ -52,8 +51,8 @@ class DropoutOp : public Operator {
   bool shared_;
 };
 
-const auto& sigmoid_gate = define<SigmoidGateOp>("gluonqa_sigmoid_gate");
-const auto& dropout = define<DropoutOp>("gluonqa_dropout");
+const bool sigmoid_gate = define<SigmoidGateOp>("gluonqa_sigmoid_gate");
+const bool dropout = define<DropoutOp>("gluonqa_dropout");
 
 }  // namespace
 }  // namespace gluonqa::operators

@@ -1,6 +1,5 @@
 // Operators that loop over time.
-#include "cpu/kernels.h"
-#include "mxnet/operator.h"
+#include "operators/operator.h"
 
 namespace gluonqa::operators {
 namespace {
@@ -43,17 +42,16 @@ class CellOperator : public Operator {
     };
   }
 
-  cpu::Recurrence recurrence(const Call& c) const {
+  cpu::Recurrence recurrence(const Call& c, cpu::Packings* packings) const {
     return {cell_,
             c.size("batch"),
             c.size("n"),
             c.size("hidden"),
             directions_,
             c.lengths("lengths", "n"),
-            cell_weights<const float>(values(c))};
+            cell_weights<const float>(values(c)),
+            packings};
   }
-
-  std::unique_ptr<cpu::Tape> tape_;
 
  private:
   cpu::Cell cell_;
@@ -67,11 +65,14 @@ class RecurrenceOp : public CellOperator {
                      {{{"projected", "batch n sums"}}, {{"states", "batch n states"}}}) {}
 
  private:
-  void forward(const Call& c) override {
-    tape_ = cpu::recurrence(recurrence(c), c.value("projected"), c.value("states"));
+  cpu::Recurrence problem(const Call& c) const {
+    return recurrence(c, c.packings({"state_weight"}));
   }
-  void backward(const Call& c) override {
-    cpu::recurrence_backward(recurrence(c), *tape_, c.gradient("states"), c.gradient("projected"),
+  void forward(const Call& c) const override {
+    c.tape() = cpu::recurrence(problem(c), c.value("projected"), c.value("states"));
+  }
+  void backward(const Call& c) const override {
+    cpu::recurrence_backward(problem(c), *c.tape(), c.gradient("states"), c.gradient("projected"),
                              cell_weights<float>(gradients(c)));
   }
 };
@@ -95,25 +96,25 @@ class AttentionRecurrenceOp : public CellOperator {
 
  private:
   cpu::AttentionRecurrence problem(const Call& c) const {
-    return {recurrence(c),
+    return {recurrence(c, c.packings({"state_weight", "key_weight", "input_weight"})),
             c.size("m"),
             c.size("width"),
             c.size("attention"),
             c.lengths("question_lengths", "m"),
             attention_inputs<const float>(values(c))};
   }
-  void forward(const Call& c) override {
-    tape_ = cpu::attention_recurrence(problem(c), c.value("states"), c.value("weights"));
+  void forward(const Call& c) const override {
+    c.tape() = cpu::attention_recurrence(problem(c), c.value("states"), c.value("weights"));
   }
-  void backward(const Call& c) override {
-    cpu::attention_recurrence_backward(problem(c), *tape_, c.value("weights"), c.gradient("states"),
-                                       c.gradient("weights"), attention_inputs<float>(gradients(c)),
-                                       cell_weights<float>(gradients(c)));
+  void backward(const Call& c) const override {
+    cpu::attention_recurrence_backward(
+        problem(c), *c.tape(), c.value("weights"), c.gradient("states"), c.gradient("weights"),
+        attention_inputs<float>(gradients(c)), cell_weights<float>(gradients(c)));
   }
 };
 
-const auto& recurrence = define<RecurrenceOp>("gluonqa_recurrence");
-const auto& attention_recurrence = define<AttentionRecurrenceOp>("gluonqa_attention_recurrence");
+const bool recurrence = define<RecurrenceOp>("gluonqa_recurrence");
+const bool attention_recurrence = define<AttentionRecurrenceOp>("gluonqa_attention_recurrence");
 
 }  // namespace
 }  // namespace gluonqa::operators

@@ -1,6 +1,6 @@
 // Operators that score, normalize and choose positions.
 #include "core/dispatch.h"
-#include "mxnet/operator.h"
+#include "operators/operator.h"
 
 namespace gluonqa::operators {
 namespace {
@@ -16,10 +16,10 @@ class MaskedSoftmaxOp : public Operator {
   MaskedSoftmax problem(const Call& c) const {
     return {c.size("batch"), c.size("..."), c.size("width"), c.lengths("lengths", "width"), log_};
   }
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     masked_softmax(c.stream(), problem(c), c.value("scores"), c.value("weights"));
   }
-  void backward(const Call& c) override {
+  void backward(const Call& c) const override {
     masked_softmax_backward(c.stream(), problem(c), c.value("weights"), c.gradient("weights"),
                             c.gradient("scores"));
   }
@@ -50,10 +50,10 @@ class AdditiveScoresOp : public Operator {
             c.lengths("key_lengths", "n"),
             c.lengths("value_lengths", "m")};
   }
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     additive_scores(c.stream(), problem(c), c.value("scores"));
   }
-  void backward(const Call& c) override {
+  void backward(const Call& c) const override {
     additive_scores_backward(c.stream(), problem(c), c.gradient("scores"),
                              {c.gradient("keys"), c.gradient("values"), c.gradient("theta")});
   }
@@ -74,20 +74,20 @@ class BestSpansOp : public Operator {
   }
 
  private:
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     best_spans(c.stream(),
                {c.size("batch"), c.size("width"), max_length_, c.size("k"), c.value("start"),
                 c.value("end"), c.lengths("lengths", "width"), c.value<std::int32_t>("starts"),
                 c.value<std::int32_t>("ends"), c.value("scores")});
   }
-  void backward(const Call& c) override { c.zero_gradient("start"), c.zero_gradient("end"); }
+  void backward(const Call& c) const override { c.zero_gradient("start"), c.zero_gradient("end"); }
 
   Index max_length_;
 };
 
-const auto& softmax_op = define<MaskedSoftmaxOp>("gluonqa_masked_softmax", {"cpu", "gpu"});
-const auto& additive_op = define<AdditiveScoresOp>("gluonqa_additive_scores", {"cpu", "gpu"});
-const auto& spans_op = define<BestSpansOp>("gluonqa_best_spans", {"cpu", "gpu"});
+const bool softmax_op = define<MaskedSoftmaxOp>("gluonqa_masked_softmax", {"cpu", "gpu"});
+const bool additive_op = define<AdditiveScoresOp>("gluonqa_additive_scores", {"cpu", "gpu"});
+const bool spans_op = define<BestSpansOp>("gluonqa_best_spans", {"cpu", "gpu"});
 
 }  // namespace
 }  // namespace gluonqa::operators

@@ -1,6 +1,5 @@
 // Operators that update weights. They have no gradient.
-#include "cpu/kernels.h"
-#include "mxnet/operator.h"
+#include "operators/operator.h"
 
 namespace gluonqa::operators {
 namespace {
@@ -15,14 +14,14 @@ class DescendOp : public Operator {
  private:
   float number(const char* name) const { return std::stod(attributes_.at(name)); }
 
-  void forward(const Call& c) override {
+  void forward(const Call& c) const override {
     cpu::descend({attributes_.at("rule") == "adam" ? cpu::Descent::kAdam : cpu::Descent::kAdaDelta,
                   number("first_decay"), number("second_decay"), number("epsilon"), number("rate"),
                   number("scale"), c.size("n"), c.value("gradient"), c.value("weights"),
                   c.value("first"), c.value("second"), c.value("new_weights"), c.value("new_first"),
                   c.value("new_second")});
   }
-  void backward(const Call&) override { throw std::runtime_error("descend has no gradient"); }
+  void backward(const Call&) const override { throw std::runtime_error("descend has no gradient"); }
 
   Attributes attributes_;
 };
@@ -34,12 +33,14 @@ class NormOp : public Operator {
   }
 
  private:
-  void forward(const Call& c) override { *c.value("norm") = cpu::norm(c.size("n"), c.value("x")); }
-  void backward(const Call&) override { throw std::runtime_error("norm has no gradient"); }
+  void forward(const Call& c) const override {
+    *c.value("norm") = cpu::norm(c.size("n"), c.value("x"));
+  }
+  void backward(const Call&) const override { throw std::runtime_error("norm has no gradient"); }
 };
 
-const auto& descend = define<DescendOp>("gluonqa_descend");
-const auto& norm = define<NormOp>("gluonqa_norm");
+const bool descend = define<DescendOp>("gluonqa_descend");
+const bool norm = define<NormOp>("gluonqa_norm");
 
 }  // namespace
 }  // namespace gluonqa::operators
