@@ -1,5 +1,7 @@
 """The command line: parsing and printing only. Each command imports what it needs as it runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +26,9 @@ def gluonqa() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Searching MXNet's objects for garbage would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         gluonqa(arguments, prog_name="gluonqa")
     except InputError as error:

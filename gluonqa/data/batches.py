@@ -1,5 +1,8 @@
 """From words to the padded arrays that a network reads."""
 
+import itertools
+import operator
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -29,8 +32,7 @@ class Batch(NamedTuple):
 
 
 class WordSource(Protocol):
-    def form(self, word: str) -> str: ...
-    def vectors(self, forms: Sequence[str]) -> NDArray[np.float32]: ...
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]: ...
     def spellings(self, words: Sequence[str], letters: int) -> Ids: ...
 
 
@@ -38,50 +40,54 @@ class Lexicon:
     """Numbers the distinct words of some texts, so that each is looked up only once."""
 
     def __init__(self) -> None:
-        self._ids: dict[str, int] = {}
+        self._ids: dict[str, int] = defaultdict(itertools.count().__next__)
 
     @property
     def words(self) -> list[str]:
         return list(self._ids)
 
     def add(self, words: Iterable[str]) -> Ids:
-        ids = self._ids
-        return np.array([ids.setdefault(word, len(ids)) for word in words], np.int32)
+        return np.fromiter(map(self._ids.__getitem__, words), np.int32)
 
 
 class Batcher:
     """Makes batches of texts that are numbered by a lexicon with these words."""
 
     def __init__(self, words: Sequence[str], source: WordSource, config: ModelConfig) -> None:
-        forms, spelled = Lexicon(), config.characters != "none"
-        self._forms = forms.add(map(source.form, words))
-        self._vectors = source.vectors(forms.words)
-        self._shapes = np.array([*map(_shape, words)], np.float32) if config.word_shapes else None
+        vectors, spelled = source.vectors(words), config.characters != "none"
+        self._vectors = np.hstack([vectors, _shapes(words)]) if config.word_shapes else vectors
         self._spellings = source.spellings(words, config.word_characters) if spelled else None
         self._match_keys = _match_keys(words) if config.exact_match else None
 
     def __call__(self, contexts: Sequence[Ids], questions: Sequence[Ids]) -> Batch:
         context, question = _padded(contexts), _padded(questions)
-        used, rows = np.unique(np.append(context, question), return_inverse=True)
-        rows = rows.astype(np.int32)
-
-        def text(rows: Ids, own: Ids, other: Ids, texts: Sequence[Ids]) -> Text:
-            lengths = np.array([len(each) for each in texts], np.int32)
-            return Text(rows.reshape(own.shape), lengths, self._matches(own, other))
-
-        vectors = self._vectors[self._forms[used]]
+        is_used = np.zeros(len(self._vectors), bool)
+        is_used[context] = is_used[question] = True
+        (used,), rows = is_used.nonzero(), np.empty(len(is_used), np.int32)
+        rows[used] = np.arange(len(used))
+        in_question, in_context = self._matches(context, question)
         return Batch(
-            vectors if self._shapes is None else np.hstack([vectors, self._shapes[used]]),
-            None if self._spellings is None else self._spellings[used],
-            text(rows[: context.size], context, question, contexts),
-            text(rows[context.size :], question, context, questions),
+            self._vectors.take(used, 0),
+            None if self._spellings is None else self._spellings.take(used, 0),
+            Text(rows.take(context), _lengths(contexts), in_question),
+            Text(rows.take(question), _lengths(questions), in_context),
         )
 
-    def _matches(self, own: Ids, other: Ids) -> NDArray[np.float32] | None:
-        if self._match_keys is None:
-            return None
-        flags = [(keys[own][:, None] == keys[other][..., None]).any(1) for keys in self._match_keys]
-        return np.stack(flags, axis=2).astype(np.float32)
+    def _matches(self, context: Ids, question: Ids) -> tuple[Any, Any]:
+        if (keys := self._match_keys) is None:
+            return None, None
+        same = (
+            keys.take(context, 1)[:, :, None] == keys.take(question, 1)[..., None]
+        )  # (3, b, m, n)
+
+        def flags(axis: int) -> NDArray[np.float32]:
+            return same.any(axis).transpose(1, 2, 0).astype(np.float32, order="C")
+
+        return flags(2), flags(3)
+
+
+def _lengths(texts: Sequence[Ids]) -> Ids:
+    return np.fromiter(map(len, texts), np.int32)
 
 
 def _padded(texts: Sequence[Ids]) -> Ids:
@@ -92,12 +98,23 @@ def _padded(texts: Sequence[Ids]) -> Ids:
     return padded
 
 
-def _match_keys(words: Sequence[str]) -> list[Ids]:
-    lower = [word.lower() for word in words]
-    return [Lexicon().add(each) for each in (words, lower, (word[:5] for word in lower))]
+def _match_keys(words: Sequence[str]) -> Ids:
+    """(MATCH_FLAGS, words): two words match in a way if they have the same key."""
+    lower = [*map(str.lower, words)]
+    keys = np.arange(len(words)), Lexicon().add(lower), Lexicon().add([w[:5] for w in lower])
+    return np.array(keys, np.int32)
 
 
-def _shape(word: str) -> tuple[bool, ...]:
-    number = word[0].isdigit()
-    year = number and len(word) == 4
-    return word[0].isupper(), word[1:].isupper(), word.islower(), number, year, not word.isalnum()
+def _shapes(words: Sequence[str]) -> NDArray[np.bool_]:
+    """(words, SHAPE_FLAGS): capitalized, upper case, lower case, a number, a year, punctuation."""
+    firsts, rests = [word[0] for word in words], [word[1:] for word in words]
+    numbers = [*map(str.isdigit, firsts)]
+    flags = itertools.chain(
+        map(str.isupper, firsts),
+        map(str.isupper, rests),
+        map(str.islower, words),
+        numbers,
+        [number and len(word) == 4 for number, word in zip(numbers, words, strict=True)],
+        map(operator.not_, map(str.isalnum, words)),
+    )
+    return np.frombuffer(bytes(flags), bool).reshape(SHAPE_FLAGS, -1).T

@@ -1,8 +1,9 @@
 """What a model knows of words: their frozen vectors, whole or in pieces, and their characters."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,17 +49,13 @@ class Vocabulary(ABC):
         return (PieceVocabulary if "pieces" in lists else WordVocabulary)(lists, arrays)
 
     @abstractmethod
-    def form(self, word: str) -> str:
-        """The spelling under which a word is looked up."""
-
-    @abstractmethod
-    def vectors(self, forms: Sequence[str]) -> NDArray[np.float32]: ...
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]: ...
 
     def spellings(self, words: Sequence[str], letters: int) -> Ids:
         spellings = np.full((len(words), letters), self._character_ids[_PADDING], np.int32)
-        sizes = np.array([len(word) for word in words])
-        ids = [self._character_ids[each] for word in words for each in word[:letters]]
-        spellings[np.arange(letters) < sizes[:, None]] = ids
+        sizes = np.fromiter(map(len, words), np.int64)
+        characters = "".join([word[:letters] for word in words])
+        spellings[np.arange(letters) < sizes[:, None]] = _ids_in(self._character_ids, characters)
         return spellings
 
 
@@ -69,14 +66,12 @@ class WordVocabulary(Vocabulary):
         super().__init__(lists, arrays)
         self._ids = _numbered(lists["words"]).token_to_idx
 
-    def form(self, word: str) -> str:
-        return _known_form(word, self._ids)
-
     def knows(self, word: str) -> bool:
-        return self.form(word) != _UNKNOWN
+        return _known_form(word, self._ids) != _UNKNOWN
 
-    def vectors(self, forms: Sequence[str]) -> NDArray[np.float32]:
-        return self.arrays["table"][[self._ids[form] for form in forms]]
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        forms = [_known_form(word, self._ids) for word in words]
+        return self.arrays["table"].take(_ids_in(self._ids, forms), 0)
 
 
 class PieceVocabulary(Vocabulary):
@@ -87,21 +82,32 @@ class PieceVocabulary(Vocabulary):
         numbered = _numbered(lists["pieces"])
         self._ids, self._split = numbered.token_to_idx, nlp.data.BERTTokenizer(numbered)
 
-    def form(self, word: str) -> str:
-        return word.upper().lower()  # the same for "ß" and "SS"
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        forms = [*map(str.lower, map(str.upper, words))]  # the same for "ß" and "SS"
+        rows = _ids_in(self._ids, forms)
+        vectors = self._piece_vectors(rows)
+        (split,) = (rows < _RESERVED).nonzero()
+        if len(split):
+            pieces = [self._pieces(forms[each]) for each in split]
+            parts = self._piece_vectors(_ids_in(self._ids, itertools.chain(*pieces)))
+            stops = itertools.accumulate(map(len, pieces))
+            for word, count, stop in zip(split, map(len, pieces), stops, strict=True):
+                vectors[word] = parts[stop - count : stop].sum(axis=0) * count**-0.5
+        return vectors
 
-    def vectors(self, forms: Sequence[str]) -> NDArray[np.float32]:
-        pieces = [[form] if form in self._ids else self._split(form) or [form] for form in forms]
-        rows = np.array([self._ids[piece] for each in pieces for piece in each]) - _RESERVED
-        counts = np.array([len(each) for each in pieces])
-        weights = (rows >= 0) / np.repeat(np.sqrt(counts, dtype=np.float32), counts)
-        vectors = self.arrays["table"][rows] * (self.arrays["scales"][rows] * weights[:, None])
-        firsts = np.cumsum(counts) - counts
-        sums = vectors[firsts]
-        for position in range(1, counts.max()):  # np.add.reduceat is ten times slower
-            longer = np.flatnonzero(counts > position)
-            sums[longer] += vectors[firsts[longer] + position]
-        return sums
+    def _pieces(self, form: str) -> list[str]:
+        plain = form.isascii() and form.isalnum()  # has nothing for the slow first stage to do
+        return (self._split.wordpiece_tokenizer.tokenize if plain else self._split)(form) or [form]
+
+    def _piece_vectors(self, ids: Ids) -> NDArray[np.float32]:
+        rows = ids - _RESERVED
+        vectors = self.arrays["table"].take(rows, 0).astype(np.float32)
+        vectors *= self.arrays["scales"].take(rows, 0) * (rows >= 0)[:, None]
+        return vectors
+
+
+def _ids_in(ids: dict[str, int], tokens: Iterable[str]) -> Ids:
+    return np.fromiter(map(ids.get, tokens, itertools.repeat(0)), np.int32)
 
 
 def _known_form(word: str, known: Container[str]) -> str:

@@ -13,12 +13,11 @@ from gluonqa.models.model import Model
 from gluonqa.models.storage import BUNDLED, load_model, model_folder
 from gluonqa.ops.selfcheck import open_checked_devices
 from gluonqa.reader.arguments import Options, Pair, check_string, check_text, checked_pair
+from gluonqa.reader.chunks import chunks, in_order
 from gluonqa.reader.decoding import Span, disjoint_spans, likeliest
 from gluonqa.reader.explanation import Explanation, labelled, located
 from gluonqa.reader.scorer import Logits, Scorer
 from gluonqa.runtime.devices import Devices
-
-_CHUNK_CHARACTERS = 2_000_000  # of text that is tokenized and sorted into batches together
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +87,7 @@ class Reader:
         """Like `answer_batch`, but yields the answers as they come."""
         options = self._options(top_k, max_answer_tokens, min_score)
         checked = [checked_pair(index, pair) for index, pair in enumerate(pairs)]
-        return (self._choose([each], options) for each in self._read(checked))
+        return in_order((n, self._choose([each], options)) for n, each in self._read(checked))
 
     def answer_across(
         self,
@@ -108,7 +107,8 @@ class Reader:
         names = [name for name, text in texts.items() if has_tokens(text)]
         if not names:
             raise InputError(f"There is no text in {', '.join(map(str, texts)) or 'texts':.200}.")
-        read = zip(names, self._read([(question, texts[name]) for name in names]), strict=True)
+        pairs = [(question, texts[name]) for name in names]
+        read = zip(names, in_order(self._read(pairs)), strict=True)
         return self._choose([each._replace(source=name) for name, each in read], options)
 
     def explain(
@@ -128,15 +128,17 @@ class Reader:
     def _options(self, top_k: int, cap: int | None, min_score: float) -> Options:
         return Options(top_k, self._model.max_answer_tokens if cap is None else cap, min_score)
 
-    def _read(self, pairs: Sequence[Pair]) -> Iterator[_ReadText]:
-        for chunk in _chunks(pairs):
-            lexicon, texts = Lexicon(), {}
-            for text in dict.fromkeys(text for _, text in chunk):
-                tokens = tokenize(text)
-                texts[text] = lexicon.add(tokens.words), tokens.starts, tokens.ends
-            ids = [(lexicon.add(tokenize(asked).words), texts[text][0]) for asked, text in chunk]
-            for (_, text), logits in zip(chunk, self._scorer(lexicon.words, ids), strict=True):
-                yield _ReadText(text, *texts[text][1:], logits)
+    def _read(self, pairs: Sequence[Pair]) -> Iterator[tuple[int, _ReadText]]:
+        """Each pair's number and logits, context by context."""
+        for chunk in chunks(pairs):
+            lexicon, ids = Lexicon(), []
+            for _, tokens, numbers in chunk:
+                context = lexicon.add(tokens.words)
+                ids += [(lexicon.add(tokenize(pairs[n][0]).words), context) for n in numbers]
+            logits = iter(self._scorer(lexicon.words, ids))
+            for text, tokens, numbers in chunk:
+                for number in numbers:
+                    yield number, _ReadText(text, tokens.starts, tokens.ends, next(logits))
 
     def _choose(self, texts: list[_ReadText], options: Options) -> list[Answer]:
         def answer(span: Span, score: float = 0) -> Answer:
@@ -149,12 +151,3 @@ class Reader:
         best = likeliest(spans, lambda span: answer(span).answer.lower(), options.top_k)
         answers = (answer(span, model.calibration.apply(probability)) for span, probability in best)
         return [each for each in answers if each.score >= options.min_score]
-
-
-def _chunks(pairs: Sequence[Pair]) -> Iterator[Sequence[Pair]]:
-    first = characters = 0
-    for stop, (question, context) in enumerate(pairs, start=1):
-        characters += len(question) + len(context)
-        if characters >= _CHUNK_CHARACTERS or stop == len(pairs):
-            yield pairs[first:stop]
-            first, characters = stop, 0

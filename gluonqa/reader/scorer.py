@@ -1,7 +1,6 @@
 """Start and end logits for every token of a context of any length."""
 
 import functools
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from gluonqa.runtime.cores import core_count, on_all_cores
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.memory import keep_small_arrays
 
-_BATCH_TOKENS = int(os.environ.get("BT", 2048))
+_BATCH_TOKENS = 2048
 
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
 

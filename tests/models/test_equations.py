@@ -41,7 +41,7 @@ def words_of(ids):
 
 
 def vectors_of(ids):
-    return VOCABULARY.vectors([VOCABULARY.form(word) for word in words_of(ids)])
+    return VOCABULARY.vectors(words_of(ids))
 
 
 def cho_and_seshadri(w, item, attention, attention_weights, modeling_layers):

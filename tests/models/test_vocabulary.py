@@ -7,7 +7,7 @@ from gluonqa.models.vocabulary import Vocabulary
 
 
 def look_up(vocabulary, text):
-    return vocabulary.vectors([vocabulary.form(word) for word in text.split()])
+    return vocabulary.vectors(text.split())
 
 
 def test_training_words_and_common_words_are_known_in_any_case():
