@@ -1,6 +1,7 @@
 """Giving each core a whole job, which beats sharing every operator among them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from threading import Thread
 from typing import TypeVar
 
@@ -14,20 +15,29 @@ def core_count() -> int:
     return native.module.threads()
 
 
+@contextmanager
+def working_alone(alone: bool = True) -> Iterator[None]:
+    """Meanwhile, the operators that this thread calls use no other thread."""
+    operators.work_alone(alone)
+    try:
+        yield
+    finally:
+        operators.work_alone(False)
+
+
 def on_all_cores(work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
     """The caller works too. Not an executor, which refuses work once the main thread returns."""
     waiting, count = iter(jobs), min(core_count(), len(jobs))
     failures: list[BaseException] = []
 
     def take_jobs() -> None:
-        operators.work_alone(count > 1)
         try:
-            for job in waiting:
-                if not failures:
-                    work(job)
+            with working_alone(count > 1):
+                for job in waiting:
+                    if not failures:
+                        work(job)
         except BaseException as failure:
             failures.append(failure)
-        operators.work_alone(False)
 
     helpers = [Thread(target=take_jobs) for _ in range(count - 1)]
     for helper in helpers:

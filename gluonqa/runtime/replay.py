@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from gluonqa.runtime.cores import working_alone
 from gluonqa.runtime.framework import Tensor, mx, operators
 from gluonqa.runtime.numpy_forms import numpy_form
 
@@ -104,7 +105,8 @@ class Replay:
     def _step(self, function: Callable[..., Any], inputs: list[_Value]) -> _Value:
         sources = frozenset[str]().union(*(each.sources for each in inputs))
         if not sources:
-            return self._constant(function(*(self._slots[each.slot] for each in inputs)))
+            with working_alone():  # OpenMP is slow to wake once a second thread has had a team
+                return self._constant(function(*(self._slots[each.slot] for each in inputs)))
         result = self._new(None, sources)
         self._steps.append(_Step(function, [each.slot for each in inputs], result.slot, []))
         return result
