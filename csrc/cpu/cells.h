@@ -1,4 +1,5 @@
 // One step of one example through a GRU or an LSTM, in cuDNN's form and order of gates.
+// The new state is written in whole vectors.
 #pragma once
 
 #include "cpu/simd.h"
@@ -47,7 +48,7 @@ struct Gru {
       const Vec candidate = tanh(input(kCandidate) + reset * state_sum);
       m.set(kReset, i, reset), m.set(kUpdate, i, update);
       m.set(kCandidate, i, candidate), m.set(kStateSum, i, state_sum);
-      lanes.store(state + i, candidate + update * (load(m.previous + i) - candidate));
+      store(state + i, candidate + update * (load(m.previous + i) - candidate));
     });
   }
 
@@ -86,7 +87,7 @@ struct Lstm {
       const Vec cell = forget * m.before(kCell, i) + input * candidate;
       m.set(kInput, i, input), m.set(kForget, i, forget), m.set(kCandidate, i, candidate);
       m.set(kOutput, i, output), m.set(kCell, i, cell);
-      lanes.store(state + i, output * tanh(cell));
+      store(state + i, output * tanh(cell));
     });
   }
 

@@ -41,6 +41,7 @@ void Sweep::begin_forward(const Recurrence& p) {
   nothing_saved_ = Matrix::zeros(1, saved_.cols);
   from_state_ = Matrix(examples_.size(), gate_sums_);
   previous_ = Matrix(rows(), hidden_);
+  last_state_ = Matrix(1, hidden_);
   if (steps()) fill(running(0) * previous_.stride, 0, previous_.data);
 }
 

@@ -53,10 +53,10 @@ class Sweep {
              ahead_);
     const Index continuing = step + 1 < steps() ? running(step + 1) : 0;
     for (Index rank = 0; rank < running(step); ++rank) {
-      float* state = states[token(step, rank)] + direction_ * hidden_;
+      float* state = rank < continuing ? previous_[row_of(step + 1) + rank] : last_state_.data;
       const CellInputs in{from_input(rank), input_bias_, from_state_[rank], state_bias_};
       (cell_ == Cell::kGru ? Gru::forward : Lstm::forward)(in, memory(step, rank), state);
-      if (rank < continuing) keep(state, previous_[row_of(step + 1) + rank]);
+      copy(hidden_, state, states[token(step, rank)] + direction_ * hidden_);
     }
   }
 
@@ -93,10 +93,6 @@ class Sweep {
     return {hidden_, previous_[row_of(step) + rank], before, saved_[row_of(step) + rank]};
   }
 
-  void keep(const float* state, float* row) const {
-    for_vectors(hidden_, [&](Index i, auto lanes) { store(row + i, lanes.load(state + i)); });
-  }
-
   In state_weight(const Recurrence& problem) const {
     return item(problem.weights.state_weight, direction_, gate_sums_, hidden_);
   }
@@ -109,7 +105,7 @@ class Sweep {
   Panels weight_;
   Packed own_weight_;
   Lookahead ahead_;
-  Matrix previous_, saved_, nothing_saved_, from_state_;
+  Matrix previous_, last_state_, saved_, nothing_saved_, from_state_;
   Matrix d_state_, d_cell_, d_from_state_, d_biases_;
 };
 
