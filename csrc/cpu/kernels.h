@@ -150,5 +150,12 @@ struct Descent {
 void descend(const Descent& problem);
 float norm(Index size, const float* x);
 
+struct Orthogonalization {
+  Index batch, rows, cols, steps;
+  float a, b, c;
+  const float* x;  // (batch, rows, cols)
+};
+void orthogonalize(const Orthogonalization& problem, float* orthogonal);
+
 }  // namespace gluonqa::cpu
 #pragma GCC visibility pop

@@ -34,3 +34,15 @@ def descend(rule: Rule, rate: float, gradient: Tensor, scale: float, state: list
 
 def norm(x: Tensor) -> float:
     return float((mx.nd.gluonqa_norm(x) if is_fused() else mx.nd.norm(x)).asscalar())
+
+
+def orthogonalize(x: Tensor) -> Tensor:
+    """Each of (batch, rows, cols) matrices with its singular values brought near 1 (Jordan, 2024)."""
+    a, b, c, steps = 3.4445, -4.7750, 2.0315, 5  # a Newton-Schulz polynomial that is steep at 0
+    if is_fused():
+        return mx.nd.gluonqa_orthogonalize(x, a=a, b=b, c=c, steps=steps)
+    x = mx.nd.L2Normalization(x, eps=1e-20)
+    for _ in range(steps):
+        gram = mx.nd.batch_dot(x, x, transpose_b=True)
+        x = a * x + mx.nd.batch_dot(b * gram + c * mx.nd.batch_dot(gram, gram), x)
+    return x

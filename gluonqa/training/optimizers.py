@@ -5,7 +5,7 @@ import math
 from gluonqa.config import TrainingConfig
 from gluonqa.ops.descent import Rule, descend
 from gluonqa.runtime import Tensor, mx
-from gluonqa.training.muon import Orthogonalize, Shape, is_matrix
+from gluonqa.training.muon import Shape, is_matrix, move
 
 _ADAM, _ADADELTA = Rule("adam", 0.9, 0.999, 1e-8), Rule("adadelta", 0.95, 0.95, 1e-6)
 _MUON_MOMENTUM = 0.95
@@ -25,7 +25,6 @@ class Optimizer:
         muon = config.optimizer == "muon"
         self._matrices = {n: shape for n, shape in shapes.items() if muon and is_matrix(n, shape)}
         self._shapes: dict[str, Shape] = self._matrices | shapes  # in the flat arrays' order
-        self._orthogonalize = Orthogonalize(list(self._matrices.values()))
         flat = mx.nd.concat(*(weights[name].reshape(-1) for name in self._shapes), dim=0)
         self.state = {"weights": flat, "first": flat.zeros_like(), "second": flat.zeros_like()}
         if config.ema_decay:
@@ -73,8 +72,7 @@ class Optimizer:
     def _muon(self, rate: float, gradient: Tensor, weights: Tensor, momentum: Tensor) -> None:
         momentum *= _MUON_MOMENTUM
         momentum += gradient
-        first = 0
-        for move in self._orthogonalize(gradient + _MUON_MOMENTUM * momentum):  # Nesterov's
-            piece = weights[first : first + move.size]
-            mx.nd.sgd_update(piece, move, lr=rate, out=piece)
-            first += move.size
+        direction, first = gradient + _MUON_MOMENTUM * momentum, 0  # Nesterov's
+        for shape in self._matrices.values():
+            piece = slice(first, first := first + math.prod(shape))
+            move(weights[piece], direction[piece], shape, rate)
