@@ -27,9 +27,14 @@ SHAPES = {
     "best_spans": [(1, 137), (32, 137), (4096, 400)],
     "masked_softmax": [(32, 1, 137), (32, 137, 16), (32, 137, 137), (64, 400, 400)],
 }
-GPU_SHAPES = SHAPES | {"additive_scores": [(32, 137, 75)]}
-BANDWIDTH_SHAPES = [(256, 400, 400), (32, 1024, 1024), (8, 1024, 8192)]
+GPU_SHAPES = SHAPES | {
+    "masked_softmax_gradient": [(32, 137, 137)],
+    "additive_scores": [(32, 137, 75)],
+    "additive_scores_gradients": [(32, 137, 75)],
+}
+BANDWIDTH_SHAPES = [(2048, 137, 137), (256, 400, 400), (32, 1024, 1024), (8, 1024, 8192)]
 ROUNDS, SAMPLE_SECONDS = 9, 0.02
+CALLS_IN_A_GRAPH = 20
 
 Form = Callable[[], Any]
 Times = dict[str, list[float]]  # each form's seconds a call, round by round
@@ -63,16 +68,36 @@ def softmax(scores: Tensor, lengths: Tensor) -> Tensor:
     return torch.softmax(torch.where(real, scores, -torch.inf), -1)
 
 
+def softmax_gradient(weights: Tensor, gradient: Tensor, lengths: Tensor) -> Tensor:
+    real = is_real(weights.shape[-1], lengths).unsqueeze(1)
+    products = torch.where(real, weights * gradient, 0)
+    return products - weights * products.sum(-1, keepdim=True)
+
+
+def real_pairs(n: int, key_lengths: Tensor, value_lengths: Tensor) -> Tensor:
+    return is_real(n, key_lengths).unsqueeze(2) & is_real(n, value_lengths).unsqueeze(1)
+
+
 def additive(keys: Tensor, values: Tensor, theta: Tensor, *lengths: Tensor) -> Tensor:
-    real_keys, real_values = (is_real(keys.shape[1], each) for each in lengths)
     scores = (torch.tanh(keys.unsqueeze(2) + values.unsqueeze(1)) * theta).sum(-1)
-    return torch.where(real_keys.unsqueeze(2) & real_values.unsqueeze(1), scores, 0)
+    return torch.where(real_pairs(keys.shape[1], *lengths), scores, 0)
+
+
+def additive_gradients(
+    keys: Tensor, values: Tensor, theta: Tensor, gradient: Tensor, *lengths: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    activations = torch.tanh(keys.unsqueeze(2) + values.unsqueeze(1))
+    gradient = torch.where(real_pairs(keys.shape[1], *lengths), gradient, 0).unsqueeze(-1)
+    slopes = gradient * (1 - activations**2)
+    return slopes.sum(2) * theta, slopes.sum(1) * theta, (gradient * activations).sum((0, 1, 2))
 
 
 TORCH_FORMS = {
     "best_spans": [spans_from_all_pairs, spans_from_best_ends],
     "masked_softmax": [softmax],
+    "masked_softmax_gradient": [softmax_gradient],
     "additive_scores": [additive],
+    "additive_scores_gradients": [additive_gradients],
 }
 
 
@@ -132,35 +157,55 @@ def compare(device: str = "cpu", compiled: bool = True) -> Iterator[Comparison]:
         for operation, shapes in (SHAPES if device == "cpu" else GPU_SHAPES).items():
             for shape in shapes:
                 arrays = _inputs(operation, shape)
-                times = ours.submit(_time_forms, operation, arrays, device, compiled).result()
+                timing = ours.submit(_time_forms, operation, arrays, device, compiled)
+                times, replayed = timing.result()
                 if device == "cpu" and operation == "masked_softmax":
                     times |= mxnet.submit(time_mxnet, *arrays).result()
                 yield Comparison(operation, shape, times)
+                if replayed:
+                    yield Comparison(f"{operation}, in a CUDA graph,", shape, replayed)
         for shape in BANDWIDTH_SHAPES if device != "cpu" else []:
             times = ours.submit(_time_bandwidth, shape, device).result()
             yield Comparison("masked_softmax, unpadded,", shape, times)
 
 
-def _time_forms(operation: str, arrays: list[np.ndarray], device: str, compiled: bool) -> Times:
+def _time_forms(
+    operation: str, arrays: list[np.ndarray], device: str, compiled: bool
+) -> tuple[Times, Times]:
+    """The times of calls, and on a GPU those of their kernels alone."""
     options = {"max_length": CAP} if operation == "best_spans" else {}
     kernel = partial(getattr(kernels, operation), **options)
+    precise = (x.astype(np.float64) if x.dtype.kind == "f" else x for x in arrays)
+    expected = getattr(reference, operation)(*precise, **options)
+
     tensors = [torch.tensor(array, device=device) for array in arrays]
     forms = {"gluonqa on tensors": partial(kernel, *tensors)}
-    if device == "cpu":
-        forms["gluonqa on NumPy"] = partial(kernel, *arrays)
-    else:
-        import cupy
-
-        sent = [cupy.asarray(array) for array in arrays]
-        plain = cupy_spans if operation == "best_spans" else getattr(reference, operation)
-        forms |= {"gluonqa on CuPy": partial(kernel, *sent), "CuPy": partial(plain, *sent)}
     torch.compiler.reset()  # or each call would first try the guards of earlier shapes
     for form in TORCH_FORMS[operation]:
         forms[f"PyTorch {form.__name__}"] = partial(form, *tensors)
         if compiled:
             fused = torch.compile(form, dynamic=False)
             forms[f"torch.compile {form.__name__}"] = partial(fused, *tensors)
-    return _race(forms, getattr(reference, operation)(*arrays, **options), device)
+    if device == "cpu":
+        return _race({"gluonqa on NumPy": partial(kernel, *arrays)} | forms, expected, device), {}
+
+    import cupy
+
+    sent = [cupy.asarray(array) for array in arrays]
+    plain = cupy_spans if operation == "best_spans" else getattr(reference, operation)
+    on_cupy = {"gluonqa on CuPy": partial(kernel, *sent), "CuPy": partial(plain, *sent)}
+    return _race(on_cupy | forms, expected, device), _time_replays(forms)
+
+
+def _time_replays(forms: dict[str, Form]) -> Times:
+    """A CUDA graph launches a call's kernels with no work on the host."""
+    graphs = {name: torch.cuda.CUDAGraph() for name in forms}
+    for name, graph in graphs.items():
+        with torch.cuda.graph(graph):
+            for _ in range(CALLS_IN_A_GRAPH):
+                forms[name]()
+    times = _race({name: graph.replay for name, graph in graphs.items()}, None, "cuda")
+    return {name: [t / CALLS_IN_A_GRAPH for t in rounds] for name, rounds in times.items()}
 
 
 def _time_bandwidth(shape: tuple[int, ...], device: str) -> Times:
@@ -175,11 +220,19 @@ def _time_bandwidth(shape: tuple[int, ...], device: str) -> Times:
 def _inputs(operation: str, shape: tuple[int, ...]) -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     first, second = rng.standard_normal((2, *shape), dtype=np.float32)
-    n = shape[1 if operation == "additive_scores" else -1]
+    n = shape[1 if operation.startswith("additive") else -1]
     lengths = rng.integers(n // 2, n + 1, shape[0], dtype=np.int32)
-    if operation == "additive_scores":
-        return [first, second, first[0, 0] / 50, lengths, lengths]
-    return [first, second, lengths] if operation == "best_spans" else [first, lengths]
+    match operation:
+        case "best_spans":
+            return [first, second, lengths]
+        case "masked_softmax":
+            return [first, lengths]
+        case "masked_softmax_gradient":
+            return [reference.masked_softmax(first, lengths), second, lengths]
+        case "additive_scores":
+            return [first, second, first[0, 0] / 50, lengths, lengths]
+    gradient = rng.standard_normal((shape[0], n, n), dtype=np.float32) / n
+    return [first, second, first[0, 0] / 50, gradient, lengths, lengths]
 
 
 def _race(forms: dict[str, Form], expected: Any, device: str) -> Times:

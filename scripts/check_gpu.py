@@ -16,8 +16,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = sys.executable
-PYTEST = [PYTHON, "-m", "pytest", "-q", "--tb=short", "tests/kernels"]
-PYTEST += ["-k", "not test_builds and not test_shim"]
+ON_ONE_BUILD = "not test_builds and not test_shim"
+PYTEST = [PYTHON, "-m", "pytest", "-q", "--tb=short", "tests/kernels", "-k", ON_ONE_BUILD]
 SANITIZE = ["compute-sanitizer", "--error-exitcode=1", "--report-api-errors=no"]
 SANITIZE += ["--kernel-name", "kns=gluonqa"]
 FIRST_LAUNCH = "from gluonqa.kernels.native import module; module.check_device(0)"
@@ -71,13 +71,14 @@ def prepare(folder: Path) -> bool:
 def examine(folder: Path) -> bool:
     # PyTorch's memory pool would hide the arrays' bounds from the sanitizer.
     on_torch = {"GLUONQA_TEST_BACKENDS": "torch-cuda", "PYTORCH_NO_CUDA_MEMORY_CACHING": "1"}
+    watched = [*PYTEST, "-k", f"{ON_ONE_BUILD} and not cuda_graph"]  # a graph needs that pool
     with ThreadPoolExecutor() as pool:
         checks = [
             pool.submit(run, folder, f"tests on {backend}", PYTEST, GLUONQA_TEST_BACKENDS=backend)
             for backend in ("cupy", "torch-cuda")
         ]
         checks += [
-            pool.submit(run, folder, tool, [*SANITIZE, f"--tool={tool}", *PYTEST], **on_torch)
+            pool.submit(run, folder, tool, [*SANITIZE, f"--tool={tool}", *watched], **on_torch)
             for tool in ("memcheck", "racecheck", "synccheck")
         ]
     timed = run(folder, "benchmark", [PYTHON, "-m", "benchmarks.kernels", "--device", "cuda"])
@@ -85,7 +86,9 @@ def examine(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
+    began = time.monotonic()
     with tempfile.TemporaryDirectory() as copy:
         passed = prepare(Path(copy)) and examine(Path(copy))
-    print("Every step passed." if passed else "A step FAILED: see above.")
+    verdict = "Every step passed" if passed else "A step FAILED (see above)"
+    print(f"{verdict}, in {time.monotonic() - began:.0f} s.")
     sys.exit(not passed)

@@ -9,15 +9,17 @@ namespace gluonqa::cuda {
 namespace {
 
 constexpr int kLeastTeam = 8;  // a team's access still fills a 32-byte sector
-constexpr int kMostThreads = 1024;
+constexpr int kMostTeam = 1024;
+constexpr int kLeastHeld = 4, kMostHeld = 16;
 
-// One thread's share of a row: every team-th position, of which it holds the first kHeld.
-template <int kHeld>
+// One thread's share of a row: every kTeam-th position, of which it holds the first kCount.
+template <int kTeam, int kCount>
 class Share {
  public:
-  __device__ Share(const MaskedSoftmax& p, int team_bits)
-      : team_(1 << team_bits), member_(threadIdx.x & (team_ - 1)) {
-    const Index row = grid_thread() >> team_bits;
+  static constexpr int kHeld = kCount, kThreads = kTeam > kWarp ? kTeam : 4 * kWarp;
+
+  __device__ explicit Share(const MaskedSoftmax& p) : member_(threadIdx.x % kTeam) {
+    const Index row = Index{blockIdx.x} * (kThreads / kTeam) + threadIdx.x / kTeam;
     if (row >= p.batch * p.rows) return;  // an empty row, whose threads still join the exchanges
     offset = row * p.width;
     width = static_cast<int>(p.width);
@@ -28,42 +30,43 @@ class Share {
   template <class Body>
   __device__ void for_held(Body body) const {
 #pragma unroll
-    for (int i = 0; i < kHeld; ++i) body(i, member_ + i * team_);
+    for (int i = 0; i < kHeld; ++i) body(i, member_ + i * kTeam);
   }
 
   template <class Body>
   __device__ void for_rest(int stop, Body body) const {
 #pragma unroll 1
-    for (int j = member_ + kHeld * team_; j < stop; j += team_) body(j);
+    for (int j = member_ + kHeld * kTeam; j < stop; j += kTeam) body(j);
   }
 
   // A team of several warps is a whole block. A kernel may call this once for each Combine.
   template <class Combine>
   __device__ float across_team(float x, Combine combine) const {
-    x = across_lanes(x, combine, team_);
-    if (team_ <= kWarp) return x;
-    __shared__ float of_warp[kMostThreads / kWarp];
-    if (lane() == 0) of_warp[warp()] = x;
-    __syncthreads();
-    const int warps = team_ / kWarp;
-    return across_lanes(of_warp[lane() & (warps - 1)], combine, warps);
+    x = across_lanes(x, combine, kTeam);
+    if constexpr (kTeam > kWarp) {
+      constexpr int kWarps = kTeam / kWarp;
+      __shared__ float of_warp[kWarps];
+      if (lane() == 0) of_warp[warp()] = x;
+      __syncthreads();
+      x = across_lanes(of_warp[lane() % kWarps], combine, kWarps);
+    }
+    return x;
   }
 
   Index offset = 0;
   int width = 0, length = 0;
 
  private:
-  int team_, member_;
+  int member_;
 };
 
-template <int kHeld>
-__global__ void __launch_bounds__(kMostThreads)
-    forward(MaskedSoftmax p, int team_bits, const float* __restrict__ scores,
-            float* __restrict__ weights) {
-  const Share<kHeld> row(p, team_bits);
+template <class Row>
+__global__ void __launch_bounds__(Row::kThreads)
+    forward(MaskedSoftmax p, const float* __restrict__ scores, float* __restrict__ weights) {
+  const Row row(p);
   scores += row.offset, weights += row.offset;
 
-  float held[kHeld], peak = kLeastPeak;
+  float held[Row::kHeld], peak = kLeastPeak;
   row.for_held([&](int i, int j) { held[i] = j < row.length ? scores[j] : -kInfinity; });
   row.for_held([&](int i, int) { peak = fmaxf(peak, held[i]); });
   row.for_rest(row.length, [&](int j) { peak = fmaxf(peak, scores[j]); });
@@ -89,14 +92,14 @@ __global__ void __launch_bounds__(kMostThreads)
   });
 }
 
-template <int kHeld>
-__global__ void __launch_bounds__(kMostThreads)
-    backward(MaskedSoftmax p, int team_bits, const float* __restrict__ weights,
+template <class Row>
+__global__ void __launch_bounds__(Row::kThreads)
+    backward(MaskedSoftmax p, const float* __restrict__ weights,
              const float* __restrict__ d_weights, float* __restrict__ d_scores) {
-  const Share<kHeld> row(p, team_bits);
+  const Row row(p);
   weights += row.offset, d_weights += row.offset, d_scores += row.offset;
 
-  float held[kHeld], d_held[kHeld], total = 0;
+  float held[Row::kHeld], d_held[Row::kHeld], total = 0;
   row.for_held([&](int i, int j) {
     held[i] = j < row.length ? weights[j] : 0;
     d_held[i] = j < row.length ? d_weights[j] : 0;
@@ -117,32 +120,39 @@ __global__ void __launch_bounds__(kMostThreads)
   });
 }
 
-// `kernels` hold 4, 8 and 16 positions a thread: the fewest that let one warp take a row.
-template <class Kernel, class... Arrays>
-void launch_rows(const Kernel (&kernels)[3], const MaskedSoftmax& p, const Stream& stream,
-                 Arrays... arrays) {
-  const int choice = (p.width > 4 * kWarp) + (p.width > 8 * kWarp), held = 4 << choice;
-  int team = 1, team_bits = 0;
-  while (team < kLeastTeam || (team < kMostThreads && team * held < p.width)) {
-    team *= 2, ++team_bits;
+// Both passes for one size of row.
+struct Plan {
+  void (*forward)(MaskedSoftmax, const float*, float*);
+  void (*backward)(MaskedSoftmax, const float*, const float*, float*);
+  Grid grid;
+};
+
+// The least share that holds a row. A team grows to a warp, then its threads hold more, and only
+// then does it pay for the barriers of several warps.
+template <int kTeam = kLeastTeam, int kHeld = kLeastHeld>
+Plan plan_for(const MaskedSoftmax& p) {
+  if constexpr (kTeam == kWarp && kHeld < kMostHeld) {
+    if (p.width > kTeam * kHeld) return plan_for<kTeam, 2 * kHeld>(p);
+  } else if constexpr (kTeam < kMostTeam) {
+    if (p.width > kTeam * kHeld) return plan_for<2 * kTeam, kHeld>(p);
   }
-  const int threads = team > kWarp ? team : 4 * kWarp;
-  launch(kernels[choice], {ceil_div(p.batch * p.rows * team, threads), threads}, stream, p,
-         team_bits, arrays...);
+  using Row = Share<kTeam, kHeld>;
+  const Index blocks = ceil_div(p.batch * p.rows * kTeam, Row::kThreads);
+  return {forward<Row>, backward<Row>, {blocks, Row::kThreads}};
 }
 
 }  // namespace
 
 void masked_softmax(const MaskedSoftmax& p, const float* scores, float* weights,
                     const Stream& stream) {
-  const decltype(&forward<4>) kernels[] = {forward<4>, forward<8>, forward<16>};
-  launch_rows(kernels, p, stream, scores, weights);
+  const Plan plan = plan_for(p);
+  launch(plan.forward, plan.grid, stream, p, scores, weights);
 }
 
 void masked_softmax_backward(const MaskedSoftmax& p, const float* weights, const float* d_weights,
                              float* d_scores, const Stream& stream) {
-  const decltype(&backward<4>) kernels[] = {backward<4>, backward<8>, backward<16>};
-  launch_rows(kernels, p, stream, weights, d_weights, d_scores);
+  const Plan plan = plan_for(p);
+  launch(plan.backward, plan.grid, stream, p, weights, d_weights, d_scores);
 }
 
 }  // namespace gluonqa::cuda

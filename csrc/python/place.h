@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <algorithm>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -49,12 +50,12 @@ class Place {
   // `gpu` is None, or a GpuArrays of gluonqa/kernels/gpu_arrays.py.
   explicit Place(py::handle gpu) : gpu_(gpu) {
     if (gpu.is_none()) return;
-    const auto [device, handle] = gpu.attr("stream")().cast<std::pair<int, std::uintptr_t>>();
-    stream_ = cuda::Stream{device, reinterpret_cast<void*>(handle)};
+    const py::tuple stream = ask("stream");
+    stream_ = cuda::Stream{stream[0].cast<int>(), address_of<void>(stream[1])};
   }
 
   Buffer<float> floats(py::handle given, const std::string& name) const {
-    if (stream_) return on_gpu<float>(gpu_.attr("floats")(given, name));
+    if (stream_) return on_gpu<float>(ask("floats", given, py::str(name)));
     if (!py::isinstance<py::array>(given)) {
       throw py::type_error(name + " must be an array on the host, like the first, not " +
                            text_of(py::type::handle_of(given)));
@@ -68,21 +69,22 @@ class Place {
 
   Buffer<Length> lengths(py::handle given, const std::string& name, Index batch, Index most) const {
     checked_axis(most);
-    if (stream_ && gpu_.attr("holds")(given).cast<bool>()) {
-      Buffer<Length> lengths = on_gpu<Length>(gpu_.attr("lengths")(given, name, most));
+    const auto held = stream_ ? ask("lengths", given, py::str(name), py::int_(most)) : py::none();
+    if (!held.is_none()) {
+      Buffer<Length> lengths = on_gpu<Length>(held);
       check_shape(name, lengths.shape, {batch});
       return lengths;
     }
     Buffer<Length> lengths =
         checked_lengths(py::reinterpret_borrow<py::object>(given), name, batch, most);
-    return stream_ ? on_gpu<Length>(gpu_.attr("upload")(lengths.array)) : std::move(lengths);
+    return stream_ ? on_gpu<Length>(ask("upload", lengths.array)) : std::move(lengths);
   }
 
   template <class T>
   Buffer<T> empty(const Shape& shape) const {
     if (!stream_) return on_host(Array<T>(shape));
-    const char* type = std::is_integral_v<T> ? "int32" : "float32";
-    return on_gpu<T>(gpu_.attr("empty")(tuple_of(shape), type));
+    const py::tuple made = ask("empty", tuple_of(shape), py::bool_(std::is_integral_v<T>));
+    return {made[0], shape, address_of<T>(made[1])};
   }
 
   // Other Python threads run meanwhile.
@@ -112,12 +114,30 @@ class Place {
     return {array, shape_of(array), const_cast<T*>(array.data())};
   }
 
+  // Calls a method of the GpuArrays, in a fraction of the time that attr() takes.
+  template <class... Objects>
+  py::object ask(const char* method, const Objects&... arguments) const {
+    const auto name = py::reinterpret_steal<py::object>(PyUnicode_InternFromString(method));
+    PyObject* const all[] = {gpu_.ptr(), arguments.ptr()...};
+    PyObject* const answer =
+        name ? PyObject_VectorcallMethod(name.ptr(), all, std::size(all), nullptr) : nullptr;
+    if (!answer) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(answer);
+  }
+
   template <class T>
-  Buffer<T> on_gpu(const py::object& array) const {
-    Shape shape;
-    for (py::handle size : array.attr("shape")) shape.push_back(size.cast<py::ssize_t>());
-    const auto address = gpu_.attr("address")(array).cast<std::uintptr_t>();
-    return {array, std::move(shape), reinterpret_cast<T*>(address)};
+  static T* address_of(const py::object& number) {
+    return reinterpret_cast<T*>(number.cast<std::uintptr_t>());
+  }
+
+  // From a Buffer of gpu_arrays.py.
+  template <class T>
+  static Buffer<T> on_gpu(const py::tuple& buffer) {
+    const py::tuple sizes = buffer[2];
+    Shape shape(sizes.size());
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = sizes[axis].cast<py::ssize_t>();
+    return {buffer[0], std::move(shape), address_of<T>(buffer[1])};
   }
 
   // A copy, which another thread can't change after the check.

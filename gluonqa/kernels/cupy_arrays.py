@@ -1,38 +1,48 @@
 """The kernels on CuPy's arrays."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cupy
 
-from gluonqa.kernels.gpu_arrays import GpuArrays
+from gluonqa.kernels.gpu_arrays import Buffer, GpuArrays, Shape
 
 
-def call(kernel: Callable[..., Any], *arguments: Any) -> Any:
-    with arguments[0].device as device:
-        return kernel(CupyArrays(device), *arguments)
+def call(kernel: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    arrays = _arrays_on(arguments[0].data.device_id)
+    if cupy.cuda.runtime.getDevice() == arrays.device.id:
+        return kernel(arrays, *arguments)
+    with arguments[0].device:
+        return kernel(arrays, *arguments)
+
+
+@cache
+def _arrays_on(number: int) -> GpuArrays:
+    return CupyArrays(cupy.cuda.Device(number))
 
 
 class CupyArrays(GpuArrays):
     """The device must be CuPy's current one."""
 
-    def stream(self) -> tuple[int, int]:
-        return self.device.id, cupy.cuda.get_current_stream().ptr
+    float32, int32, int64 = map(cupy.dtype, ["float32", "int32", "int64"])
 
-    def holds(self, array: object) -> bool:
-        return isinstance(array, cupy.ndarray) and array.device.id == self.device.id
+    def stream(self) -> tuple[int, int]:
+        return self.device.id, cupy.cuda.get_current_stream(self.device.id).ptr
+
+    def holds(self, array: Any) -> bool:
+        return isinstance(array, cupy.ndarray) and array.data.device_id == self.device.id
 
     def kind(self, array: Any) -> str:
         return array.dtype.kind
 
-    def contiguous(self, array: Any, dtype: str) -> Any:
-        return array.astype(dtype, order="C", copy=False)
+    def buffer(self, array: Any, dtype: Any) -> Buffer:
+        array = array.astype(dtype, order="C", copy=False)
+        return array, array.data.ptr, array.shape
 
-    def upload(self, array: Any) -> Any:
-        return cupy.asarray(array)
+    def upload(self, lengths: Any) -> Buffer:
+        return self.buffer(cupy.asarray(lengths), self.int32)
 
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
-        return cupy.empty(shape, dtype)
-
-    def address(self, array: Any) -> int:
-        return array.data.ptr
+    def empty(self, shape: Shape, integers: bool) -> tuple[Any, int]:
+        array = cupy.ndarray(shape, self.int32 if integers else self.float32)
+        return array, array.data.ptr

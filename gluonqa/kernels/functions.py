@@ -68,7 +68,7 @@ def _call(kernel: Callable[..., Any], *arguments: Any) -> Any:
     if isinstance(arguments[0], np.ndarray):
         return kernel(None, *arguments)
     kind: type = type(arguments[0])
-    return _caller(kind)(kernel, *arguments)
+    return _caller(kind)(kernel, arguments)
 
 
 @cache

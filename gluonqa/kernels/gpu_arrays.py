@@ -1,28 +1,43 @@
-"""What the native module asks of a library whose arrays live on a GPU."""
+"""What the native module asks of a library whose arrays live on a GPU.
+
+At the models' shapes this code takes longer than a kernel. So the module asks once for each array,
+and the usual types are tested first.
+"""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, TypeAlias
+
+Shape: TypeAlias = tuple[int, ...]
+Buffer: TypeAlias = tuple[Any, int, Shape]  # a contiguous array, its address and its shape
 
 
 class GpuArrays(ABC):
     """One library's arrays on one device."""
 
+    float32: Any
+    int32: Any
+    int64: Any
+
     def __init__(self, device: Any) -> None:
         self.device = device
 
-    def floats(self, array: Any, name: str) -> Any:
+    def floats(self, array: Any, name: str) -> Buffer:
         if not self.holds(array):
             raise TypeError(f"{name} must be an array of the first one's kind, on {self.device}")
-        if self.kind(array) != "f":
+        if array.dtype is not self.float32 and self.kind(array) != "f":
             raise TypeError(f"{name} must hold floats, not {array.dtype}")
-        return self.contiguous(array, "float32")
+        return self.buffer(array, self.float32)
 
-    def lengths(self, array: Any, name: str, most: int) -> Any:
-        if self.kind(array) not in "iu":
-            raise TypeError(f"{name} must hold integers, not {array.dtype}")
-        if array.itemsize > 4 or self.kind(array) == "u":  # a plain cast could wrap around
-            array = self.contiguous(array, "int64").clip(0, most)
-        return self.contiguous(array, "int32")
+    def lengths(self, array: Any, name: str, most: int) -> Buffer | None:
+        """None for lengths on the host, which the module checks and then uploads."""
+        if not self.holds(array):
+            return None
+        if array.dtype is not self.int32:
+            if self.kind(array) not in "iu":
+                raise TypeError(f"{name} must hold integers, not {array.dtype}")
+            wide, _, _ = self.buffer(array, self.int64)
+            array = wide.clip(0, most)  # a plain cast could wrap around
+        return self.buffer(array, self.int32)
 
     @abstractmethod
     def stream(self) -> tuple[int, int]:
@@ -37,15 +52,13 @@ class GpuArrays(ABC):
         """NumPy's letter for the kind of its elements."""
 
     @abstractmethod
-    def contiguous(self, array: Any, dtype: str) -> Any:
-        """The array itself, unless it has to be copied."""
+    def buffer(self, array: Any, dtype: Any) -> Buffer:
+        """Of the array itself, unless it has to be copied."""
 
     @abstractmethod
-    def upload(self, array: Any) -> Any:
-        """A NumPy array's copy on the device."""
+    def upload(self, lengths: Any) -> Buffer:
+        """Of a copy of NumPy's int32 on the device."""
 
     @abstractmethod
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Any: ...
-
-    @abstractmethod
-    def address(self, array: Any) -> int: ...
+    def empty(self, shape: Shape, integers: bool) -> tuple[Any, int]:
+        """A new array of int32 or float32, and its address."""

@@ -1,28 +1,31 @@
 """The kernels on PyTorch's tensors, with autograd."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
 
-from gluonqa.kernels.gpu_arrays import GpuArrays
+from gluonqa.kernels.gpu_arrays import Buffer, GpuArrays, Shape
 from gluonqa.kernels.native import module
 
 
-def call(kernel: Callable[..., Any], *arguments: Any) -> Any:
-    function = _DIFFERENTIABLE.get(kernel)
-    if function and torch.is_grad_enabled() and any(map(_requires_grad, arguments)):
-        return function.apply(*arguments)
+def call(kernel: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    if kernel in _DIFFERENTIABLE and _is_recorded(arguments):
+        return _DIFFERENTIABLE[kernel].apply(*arguments)
     if arguments[0].is_cuda:
-        return kernel(TorchArrays(arguments[0].device), *arguments)
+        return kernel(_arrays_on(arguments[0].get_device()), *arguments)
     result = kernel(None, *map(_as_numpy, arguments))
     if isinstance(result, tuple):
         return tuple(map(torch.from_numpy, result))
     return torch.from_numpy(result)
 
 
-def _requires_grad(argument: Any) -> bool:
-    return isinstance(argument, torch.Tensor) and argument.requires_grad
+def _is_recorded(arguments: tuple[Any, ...]) -> bool:
+    for argument in arguments:
+        if getattr(argument, "requires_grad", False):
+            return torch.is_grad_enabled()
+    return False
 
 
 def _as_numpy(argument: Any) -> Any:
@@ -33,9 +36,18 @@ def _as_numpy(argument: Any) -> Any:
     return (argument.float() if argument.is_floating_point() else argument).numpy()
 
 
+@cache
+def _arrays_on(number: int) -> GpuArrays:
+    return TorchArrays(torch.device("cuda", number))
+
+
 class TorchArrays(GpuArrays):
+    float32, int32, int64 = torch.float32, torch.int32, torch.int64
+
     def stream(self) -> tuple[int, int]:
-        return self.device.index, torch.cuda.current_stream(self.device).cuda_stream
+        # As Triton does: torch.cuda.current_stream takes about as long as a launch.
+        number = self.device.index
+        return number, torch._C._cuda_getCurrentRawStream(number)
 
     def holds(self, array: object) -> bool:
         return isinstance(array, torch.Tensor) and array.device == self.device
@@ -47,18 +59,17 @@ class TorchArrays(GpuArrays):
             return "c"
         return "b" if array.dtype is torch.bool else "i" if array.is_signed() else "u"
 
-    def contiguous(self, array: Any, dtype: str) -> Any:
-        wanted = getattr(torch, dtype)
-        return (array if array.dtype is wanted else array.to(wanted)).contiguous()
+    def buffer(self, array: Any, dtype: Any) -> Buffer:
+        array = (array if array.dtype is dtype else array.to(dtype)).contiguous()
+        return array, array.data_ptr(), array.shape
 
-    def upload(self, array: Any) -> Any:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
+    def upload(self, lengths: Any) -> Buffer:
+        return self.buffer(torch.from_numpy(lengths).to(self.device, non_blocking=True), self.int32)
 
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Any:
-        return torch.empty(shape, dtype=getattr(torch, dtype), device=self.device)
-
-    def address(self, array: Any) -> int:
-        return array.data_ptr()
+    def empty(self, shape: Shape, integers: bool) -> tuple[Any, int]:
+        dtype = self.int32 if integers else self.float32
+        array = torch.empty(size=shape, dtype=dtype, device=self.device)  # faster by keyword
+        return array, array.data_ptr()
 
 
 def _save(context: Any, *arrays: Any) -> None:
@@ -69,7 +80,7 @@ def _save(context: Any, *arrays: Any) -> None:
 class _MaskedSoftmax(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, scores: Any, lengths: Any, log: bool) -> Any:
-        weights = call(module.masked_softmax, scores, lengths, log)
+        weights = call(module.masked_softmax, (scores, lengths, log))
         _save(context, weights, lengths)
         context.log = log
         return weights
@@ -79,13 +90,13 @@ class _MaskedSoftmax(torch.autograd.Function):
     def backward(context: Any, gradient: Any) -> Any:
         weights, lengths = context.saved_tensors
         kernel = module.masked_softmax_gradient
-        return call(kernel, weights, gradient, lengths, context.log), None, None
+        return call(kernel, (weights, gradient, lengths, context.log)), None, None
 
 
 class _AdditiveScores(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *arguments: Any) -> Any:
-        scores = call(module.additive_scores, *arguments)
+        scores = call(module.additive_scores, arguments)
         _save(context, *arguments)
         return scores
 
@@ -94,7 +105,7 @@ class _AdditiveScores(torch.autograd.Function):
     def backward(context: Any, gradient: Any) -> Any:
         keys, values, theta, *lengths = context.saved_tensors
         kernel = module.additive_scores_gradients
-        gradients = call(kernel, keys, values, theta, gradient, *lengths)
+        gradients = call(kernel, (keys, values, theta, gradient, *lengths))
         wanted = zip(gradients, context.needs_input_grad, strict=False)
         return *(d if needed else None for d, needed in wanted), None, None
 

@@ -114,7 +114,7 @@ class OnShim:
 
 
 class ShimArrays(OnShim, GpuArrays):
-    upload = staticmethod(np.array)
+    float32, int32, int64 = map(np.dtype, ["float32", "int32", "int64"])
 
     def holds(self, array):
         return isinstance(array, np.ndarray)
@@ -122,14 +122,16 @@ class ShimArrays(OnShim, GpuArrays):
     def kind(self, array):
         return array.dtype.kind
 
-    def contiguous(self, array, dtype):
-        return np.require(array, dtype, ["C", "A"])
+    def buffer(self, array, dtype):
+        array = np.require(array, dtype, ["C", "A"])
+        return array, array.ctypes.data, array.shape
 
-    def empty(self, shape, dtype):
-        return np.full(shape, np.nan if dtype == "float32" else -7, dtype)
+    def upload(self, lengths):
+        return self.buffer(lengths.copy(), self.int32)
 
-    def address(self, array):
-        return array.ctypes.data
+    def empty(self, shape, integers):
+        array = np.full(shape, self.int32.type(-7) if integers else self.float32.type("nan"))
+        return array, array.ctypes.data
 
 
 class Shim(Backend):

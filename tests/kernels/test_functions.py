@@ -152,6 +152,39 @@ def test_kernels_wait_their_turn_on_the_current_stream(backend):
         assert (backend.fetch(best) == 400).all()
 
 
+@pytest.mark.backends("torch-cuda")
+def test_every_kernel_can_be_replayed_from_a_cuda_graph(backend):
+    """A capture fails on a launch that waits, or allocates outside the library's pool."""
+    torch = backend.torch
+    x, lengths = torch.randn(2, 6, 6, device="cuda"), backend.send(LENGTHS)
+
+    def every_kernel():
+        return [
+            *kernels.best_spans(x[:, 0], x[:, 1], lengths),
+            kernels.masked_softmax(x, lengths),
+            kernels.masked_softmax_gradient(x, x, lengths),
+            kernels.additive_scores(x, x, x[0, 0], lengths, lengths),
+            *kernels.additive_scores_gradients(x, x, x[0, 0], x, lengths, lengths),
+        ]
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        replayed = every_kernel()
+    x.normal_()
+    graph.replay()
+    torch.testing.assert_close(replayed, every_kernel(), rtol=0, atol=0)
+
+
+@pytest.mark.backends("cupy", "torch-cuda")
+def test_a_thread_that_has_never_used_the_gpu_may_call(backend):
+    given = backend.send(SCORES), backend.send(np.int32(LENGTHS))
+    with ThreadPoolExecutor(1) as pool:
+        weights = pool.submit(kernels.masked_softmax, *given).result()
+    np.testing.assert_allclose(
+        backend.fetch(weights), reference.masked_softmax(SCORES, LENGTHS), 1e-5
+    )
+
+
 @pytest.mark.backends("shim")
 def test_launches_take_the_callers_device_and_stream_and_report_failure(backend):
     process, arrays = ctypes.CDLL(None), type(backend.functions)("the shim")
