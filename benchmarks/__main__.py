@@ -1,11 +1,11 @@
-"""Times gluonqa beside PyTorch and stock Gluon, after checking that all give the same results."""
+"""Times gluonqa beside its peers, after checking that all give the same results."""
 
 import argparse
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import answering, memory, serving, training
+from benchmarks import answering, inference, interfaces, memory, serving, training
 from benchmarks.options import Options
 
 
@@ -19,6 +19,8 @@ PARTS = {
     "training": training.report,
     "memory": memory.report,
     "answering": answering.report,
+    "inference": inference.report,
+    "interfaces": interfaces.report,
     "kernels": kernels,
     "serving": serving.report,
 }
@@ -37,10 +39,13 @@ def main() -> None:
     add("--preset", action="append", default=[], help="only this preset; may be repeated")
     add("--rounds", type=positive, default=3, help="turns for each contender (default: 3)")
     add("--batches", type=positive, default=3, help="batches in a turn (default: 3)")
-    add("--squad", type=Path, help="a SQuAD file (default: the training set, downloaded)")
+    add("--squad", type=Path, help="a SQuAD file (default: downloaded)")
+    add("--long", type=Path, help="a file of questions on long documents, such as COVID-QA")
     add("--no-compile", action="store_true", help="leave torch.compile out of the kernels' part")
     given = parser.parse_args()
-    options = Options(given.preset, given.rounds, given.batches, given.squad, not given.no_compile)
+    options = Options(
+        given.preset, given.rounds, given.batches, given.squad, given.long, not given.no_compile
+    )
     cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
     print(f"{cores} cores, with a load of {load:.1f} before the run")
     for part in given.part or PARTS:

@@ -10,7 +10,6 @@ import numpy as np
 
 from benchmarks.contest import Contender, race, table
 from benchmarks.options import Options
-from gluonqa.data import downloads
 from gluonqa.data.examples import Example
 from gluonqa.data.formats import read_examples
 from gluonqa.evaluation import score
@@ -20,7 +19,7 @@ _LEAST_F1 = 70
 
 
 def report(options: Options) -> Iterator[str]:
-    data = options.squad or downloads.squad()[1]
+    data = options.dev()
     with (
         Contender("benchmarks.answering:WholeProcess", data) as process,
         Contender("benchmarks.answering:Ours", data) as ours,

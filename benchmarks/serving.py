@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.contest import Contender, race, table
@@ -20,12 +20,21 @@ _CLIENTS, _QUESTIONS = 32, 1500
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
-def report(options: Options) -> Iterator[str]:
+@contextmanager
+def running_server() -> Iterator[int]:
+    """Gives its port."""
     command = [sys.executable, "-m", "gluonqa", "serve", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, ExitStack() as end:
-        end.callback(server.terminate)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield int(server.stderr.readline().rpartition(":")[2])
+        finally:
+            server.terminate()
+
+
+def report(options: Options) -> Iterator[str]:
+    with running_server() as port, ExitStack() as end:
         direct = end.enter_context(Contender("benchmarks.serving:Direct", options.squad))
-        pairs, port = direct.call("pairs"), int(server.stderr.readline().rpartition(":")[2])
+        pairs = direct.call("pairs")
         clients = end.enter_context(Contender("benchmarks.serving:Clients", port, pairs))
         for found, expected in zip(clients.call("answers"), direct.call("answers"), strict=True):
             if found[:-1] != expected[:-1] or not math.isclose(
@@ -91,7 +100,7 @@ class Clients(_Timed):
                     selector.unregister(client)
                     client.close()
 
-            for _ in range(_CLIENTS):
+            for _ in range(min(_CLIENTS, len(bodies))):
                 client = socket.create_connection(("127.0.0.1", self._port))
                 selector.register(client, selectors.EVENT_READ, bytearray())
                 ask(client)

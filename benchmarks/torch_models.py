@@ -67,8 +67,10 @@ class Bidaf(Reader):
         c, q = (self.encode("encoder", embedding(t.words, batch.vectors)) for t in batch[2:])
         outside = penalty(batch.context)[:, 0]
         w_c, w_q, w_cq = self.w["attention.similarity"]
-        from_question = (q @ w_q.T).mT + penalty(batch.question)
-        similarity = torch.baddbmm(from_question, c, (w_c + w_cq * q).mT)  # (batch, n, m)
+        from_question = (q @ w_q.t()).transpose(1, 2) + penalty(batch.question)
+        similarity = torch.baddbmm(
+            from_question, c, (w_c + w_cq * q).transpose(1, 2)
+        )  # (batch, n, m)
         a = similarity.softmax(2) @ q
         beta = (similarity.amax(2) + outside).softmax(1)
         blended = torch.cat([c, a, c * a, c * (beta.unsqueeze(1) @ c)], 2)
@@ -92,15 +94,19 @@ def attention_gru(
     weights: list[Tensor],
 ) -> Tensor:
     key_weight, theta, w_x, w_h, b_x, b_h = weights
-    state, states = passage.new_zeros(passage.size(0), w_h.size(1)), []
+    hidden = w_h.size(1)
+    state, states = passage.new_zeros(passage.size(0), hidden), []
     words, word_keys, word_gates = passage.unbind(1), keys.unbind(1), gates.unbind(1)
-    for t in range(len(words)):
+    for t in range(passage.size(1)):
         key = torch.addmm(word_keys[t], state, key_weight.t())
         scores = (question_keys + key.unsqueeze(1)).tanh() @ theta
         mixed = torch.bmm((scores.unsqueeze(1) + outside).softmax(2), question).squeeze(1)
-        attended, gate = mixed.split([passage.size(2), gates.size(2)], 1)
+        attended, gate = mixed[:, : passage.size(2)], mixed[:, passage.size(2) :]
         x = (word_gates[t] + gate).sigmoid() * torch.cat([words[t], attended], 1)
-        state = torch.gru_cell(x, state, w_x, w_h, b_x, b_h)
+        x_reset, x_update, x_new = torch.addmm(b_x, x, w_x.t()).split(hidden, 1)
+        h_reset, h_update, h_new = torch.addmm(b_h, state, w_h.t()).split(hidden, 1)
+        new = (x_new + (x_reset + h_reset).sigmoid() * h_new).tanh()
+        state = new + (x_update + h_update).sigmoid() * (state - new)
         states.append(state)
     return torch.stack(states, 1)
 
@@ -112,8 +118,8 @@ class RNet(Reader):
     def spell(self, spellings: Tensor) -> Tensor:
         names = "embedding", "taps", "bias"
         table, taps, bias = (self.w[f"embedding.characters.{name}"] for name in names)
-        filters = taps.unflatten(0, (-1, bias.numel())).permute(1, 2, 0)
-        return conv1d(embedding(spellings, table).mT, filters, bias[0]).amax(2).relu()
+        filters = taps.reshape(-1, bias.size(1), taps.size(1)).permute(1, 2, 0)
+        return conv1d(embedding(spellings, table).transpose(1, 2), filters, bias[0]).amax(2).relu()
 
     def scores(self, name: str, keys: Tensor, values: Tensor, outside: Tensor) -> Tensor:
         keys = self.project(f"{name}.from_key", keys).unsqueeze(2)

@@ -1,5 +1,6 @@
 """Two ways to run a network on a batch: as a replay on the CPU, or inside MXNet."""
 
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -38,7 +39,7 @@ class Replayed:
 
     @on_mxnet_thread
     def __init__(self, model: Model, with_attention: bool) -> None:
-        network = model.architecture()
+        network = _without_dropout(model).architecture()
         self.outputs = Outputs(network, with_attention)
         weights = {parameter.name: weight for parameter, weight in model.weights_for(network)}
 
@@ -66,7 +67,7 @@ class Hybridized:
     @on_mxnet_thread
     def __init__(self, model: Model, devices: Devices, with_attention: bool) -> None:
         self._devices = Devices(devices.contexts[:1], devices.kernels)
-        self.outputs = Outputs(model.network(self._devices), with_attention)
+        self.outputs = Outputs(_without_dropout(model).network(self._devices), with_attention)
         self.outputs.hybridize()
 
     @on_mxnet_thread
@@ -74,6 +75,10 @@ class Hybridized:
         with using(self._devices.kernels, accumulating=False):
             outputs = self.outputs(on_device(batch, self._devices.contexts[0]))
         return [each.asnumpy() for each in outputs]
+
+
+def _without_dropout(model: Model) -> Model:
+    return replace(model, config=model.config.model_copy(update={"dropout": 0}))
 
 
 def forward_pass(model: Model, devices: Devices, with_attention: bool) -> Replayed | Hybridized:

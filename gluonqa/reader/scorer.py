@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +35,8 @@ class _Piece(NamedTuple):
 class Scorer:
     def __init__(self, model: Model, devices: Devices) -> None:
         keep_small_arrays()
-        self._model = replace(model, config=model.config.model_copy(update={"dropout": 0}))
-        self._devices = devices
-        self._forward = forward_pass(self._model, devices, with_attention=False)
+        self._model, self._devices = model, devices
+        self._forward = forward_pass(model, devices, with_attention=False)
 
     def __call__(self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]]) -> list[Logits]:
         """Score (question, context) pairs, whose ids number `words`.

@@ -1,0 +1,110 @@
+"""A reader with random weights as a contender. They cost what trained ones do."""
+
+import random
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.gluon_training import Stepper
+from gluonqa import Reader
+from gluonqa.config import preset
+from gluonqa.data.batches import Batch, Lexicon
+from gluonqa.data.formats import read_examples
+from gluonqa.data.tokens import tokenize
+from gluonqa.models.model import Weights
+from gluonqa.reader.forward import Replayed
+from gluonqa.runtime.backend import Kernels
+from gluonqa.runtime.framework import operators
+
+_IN_BULK, _SINGLY, _PEER_BATCH = 480, 120, 32
+
+
+class GluonInference:
+    def __init__(self, name: str, data: Path) -> None:
+        self._by_context: dict[str, list[tuple[str, str]]] = {}
+        for each in read_examples(data).examples:
+            self._by_context.setdefault(each.context, []).append((each.question, each.context))
+        self._lexicon = Lexicon()
+        texts = {
+            text: None for pairs in self._by_context.values() for pair in pairs for text in pair
+        }
+        self._ids = {text: self._lexicon.add(tokenize(text).words) for text in texts}
+        stepper = Stepper(preset(name), self._lexicon.words, Kernels.CPU)
+        self._model, self._devices = stepper.trainer.model(), stepper.devices
+        self._reader = Reader(self._model, self._devices)
+        self._batcher = self._model.batcher(self._lexicon.words)
+
+    def weights(self) -> Weights | None:
+        return self._model.weights
+
+    def unpadded_batch(self) -> tuple[Batch, np.ndarray]:
+        """With its logits."""
+        words = np.arange(4 * 35, dtype=np.int32).reshape(4, -1)
+        batch = self._batcher(list(words[:, :30]), list(words[:, 30:]))
+        return batch, np.stack(Replayed(self._model, with_attention=False)(batch))
+
+    def choose(self, sharing: bool, together: bool) -> list[Batch]:
+        """Draw the questions for the next turns. Return them ready made, sorted by length."""
+        groups = random.Random(0).sample(list(self._by_context.values()), len(self._by_context))
+        pairs = [pair for group in groups for pair in (group if sharing else group[:1])]
+        self._pairs, self._together = pairs[: _IN_BULK if together else _SINGLY], together
+        ids = sorted(
+            ([self._ids[text] for text in pair] for pair in self._pairs),
+            key=lambda each: len(each[1]),
+        )
+        size = _PEER_BATCH if together else 1
+        columns = (zip(*ids[at : at + size], strict=True) for at in range(0, len(ids), size))
+        return [self._batcher(contexts, questions) for questions, contexts in columns]
+
+    def warm_up(self) -> None:
+        self._reader.answer_batch(self._pairs[:8])
+
+    def turn(self) -> float:
+        began = time.perf_counter()
+        if self._together:
+            self._reader.answer_batch(self._pairs)
+        else:
+            for pair in self._pairs:
+                self._reader.answer(*pair)
+        return len(self._pairs) / (time.perf_counter() - began)
+
+    def operations(self) -> float:
+        """A question's multiplications and additions in matrix products, as they are carried out."""
+        counts: list[int] = []
+        make = operators.Operator
+
+        def counting(name: str, attributes: dict[str, str], constants: list) -> Callable:
+            operator = make(name, attributes, constants)
+
+            def call(*variables: np.ndarray) -> np.ndarray:
+                result = operator(*variables)
+                counts.append(_multiply_adds(name, constants, variables, result))
+                return result
+
+            return call
+
+        with patch.object(operators, "Operator", counting):
+            Reader(self._model, self._devices).answer_batch(self._pairs)
+        return 2 * sum(counts) / len(self._pairs)
+
+    def peak(self) -> float:
+        """Operations a second in a product that does nothing else."""
+        x = np.random.default_rng(0).standard_normal((4800, 400), np.float32)
+        attributes = {"parts": "plain", "padded": "False"}
+        product = operators.Operator("gluonqa_project", attributes, [x[:480].copy(), None])
+        return 2 * x.size * 480 / min(timeit.repeat(lambda: product(x), number=1, repeat=50))
+
+
+def _multiply_adds(name: str, constants: list, variables: tuple, result: np.ndarray) -> int:
+    if name == "gluonqa_project":
+        return sum(x.size for x in variables if x.dtype == np.float32) * result.shape[-1]
+    if name == "gluonqa_batch_dot":
+        return result.size * variables[0].shape[-1]
+    if name.endswith("recurrence"):
+        matrices = (each for each in constants if each is not None and each.ndim == 2)
+        return int(variables[-1].sum()) * sum(each.size for each in matrices)
+    return 0
