@@ -1,9 +1,11 @@
-"""A reader with random weights as a contender. They cost what trained ones do."""
+"""A reader with random weights as a contender."""
 
 import random
+import re
 import time
 import timeit
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +22,10 @@ from gluonqa.reader.forward import Replayed
 from gluonqa.runtime.backend import Kernels
 from gluonqa.runtime.framework import operators
 
-_IN_BULK, _SINGLY, _PEER_BATCH = 480, 120, 32
+_IN_BULK, _SINGLY = 480, 120
+_PEER_BATCHES = 8, 32
+_LOGIT_WEIGHTS = re.compile(r"pointers\.(start|end|from_blended)\.(weight|theta)")
+_TRAINED_DEVIATION = 3  # of a passage's logits
 
 
 class GluonInference:
@@ -29,14 +34,20 @@ class GluonInference:
         for each in read_examples(data).examples:
             self._by_context.setdefault(each.context, []).append((each.question, each.context))
         self._lexicon = Lexicon()
-        texts = {
-            text: None for pairs in self._by_context.values() for pair in pairs for text in pair
-        }
+        texts = dict.fromkeys(chain(*chain(*self._by_context.values())))
         self._ids = {text: self._lexicon.add(tokenize(text).words) for text in texts}
         stepper = Stepper(preset(name), self._lexicon.words, Kernels.CPU)
         self._model, self._devices = stepper.trainer.model(), stepper.devices
-        self._reader = Reader(self._model, self._devices)
         self._batcher = self._model.batcher(self._lexicon.words)
+        self._sharpen()
+        self._reader = Reader(self._model, self._devices)
+
+    def _sharpen(self) -> None:
+        """Spread the logits as training does, or decoding would meet a hundred tied spans."""
+        gain = _TRAINED_DEVIATION / self.unpadded_batch()[1].std(axis=-1).mean()
+        for name, weight in self._model.weights.items():
+            if _LOGIT_WEIGHTS.fullmatch(name):
+                weight *= gain
 
     def weights(self) -> Weights | None:
         return self._model.weights
@@ -47,18 +58,18 @@ class GluonInference:
         batch = self._batcher(list(words[:, :30]), list(words[:, 30:]))
         return batch, np.stack(Replayed(self._model, with_attention=False)(batch))
 
-    def choose(self, sharing: bool, together: bool) -> list[Batch]:
-        """Draw the questions for the next turns. Return them ready made, sorted by length."""
+    def choose(self, sharing: bool, together: bool) -> list[list[Batch]]:
+        """Draw the next turns' questions. Return them ready made, in batches of each size."""
         groups = random.Random(0).sample(list(self._by_context.values()), len(self._by_context))
         pairs = [pair for group in groups for pair in (group if sharing else group[:1])]
         self._pairs, self._together = pairs[: _IN_BULK if together else _SINGLY], together
-        ids = sorted(
-            ([self._ids[text] for text in pair] for pair in self._pairs),
-            key=lambda each: len(each[1]),
-        )
-        size = _PEER_BATCH if together else 1
-        columns = (zip(*ids[at : at + size], strict=True) for at in range(0, len(ids), size))
-        return [self._batcher(contexts, questions) for questions, contexts in columns]
+        return [self._batches(size) for size in (_PEER_BATCHES if together else [1])]
+
+    def _batches(self, size: int) -> list[Batch]:
+        ids = [(self._ids[context], self._ids[question]) for question, context in self._pairs]
+        ids.sort(key=lambda each: len(each[0]))
+        groups = (ids[at : at + size] for at in range(0, len(ids), size))
+        return [self._batcher(*zip(*group, strict=True)) for group in groups]
 
     def warm_up(self) -> None:
         self._reader.answer_batch(self._pairs[:8])
@@ -73,7 +84,7 @@ class GluonInference:
         return len(self._pairs) / (time.perf_counter() - began)
 
     def operations(self) -> float:
-        """A question's multiplications and additions in matrix products, as they are carried out."""
+        """The multiplications and additions that a question's matrix products carry out."""
         counts: list[int] = []
         make = operators.Operator
 

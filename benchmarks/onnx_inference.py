@@ -52,9 +52,15 @@ class OnnxInference:
         inputs = _inputs(batch)
         return self._session.run(None, {name: inputs[name] for name in self._used})[0]
 
-    def take(self, batches: list[Batch]) -> None:
-        self._batches = batches
-        self.turn()  # in which it plans its memory for each shape
+    def take(self, batchings: list[list[Batch]]) -> None:
+        """Keep the one that runs fastest."""
+
+        def rate(batches: list[Batch]) -> float:
+            self._batches = batches
+            self.turn()  # in which it plans its memory for each shape
+            return self.turn()
+
+        self._batches = max(batchings, key=rate)
 
     def warm_up(self) -> None:
         self.logits(self._batches[-1])

@@ -68,9 +68,7 @@ class Bidaf(Reader):
         outside = penalty(batch.context)[:, 0]
         w_c, w_q, w_cq = self.w["attention.similarity"]
         from_question = (q @ w_q.t()).transpose(1, 2) + penalty(batch.question)
-        similarity = torch.baddbmm(
-            from_question, c, (w_c + w_cq * q).transpose(1, 2)
-        )  # (batch, n, m)
+        similarity = torch.baddbmm(from_question, c, (w_c + w_cq * q).transpose(1, 2))
         a = similarity.softmax(2) @ q
         beta = (similarity.amax(2) + outside).softmax(1)
         blended = torch.cat([c, a, c * a, c * (beta.unsqueeze(1) @ c)], 2)

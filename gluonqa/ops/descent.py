@@ -37,7 +37,7 @@ def norm(x: Tensor) -> float:
 
 
 def orthogonalize(x: Tensor) -> Tensor:
-    """Each of (batch, rows, cols) matrices with its singular values brought near 1 (Jordan, 2024)."""
+    """The (batch, rows, cols) matrices, with singular values brought near 1 (Jordan, 2024)."""
     a, b, c, steps = 3.4445, -4.7750, 2.0315, 5  # a Newton-Schulz polynomial that is steep at 0
     if is_fused():
         return mx.nd.gluonqa_orthogonalize(x, a=a, b=b, c=c, steps=steps)

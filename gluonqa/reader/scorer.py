@@ -41,7 +41,7 @@ class Scorer:
     def __call__(self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]]) -> list[Logits]:
         """Score (question, context) pairs, whose ids number `words`.
 
-        Pairs that have the very same array as their context share the work on it.
+        Neighbours with the same context share the work on it.
         """
         batcher, size = self._model.batcher(words), self._model.config.window_tokens
 
@@ -80,7 +80,7 @@ def _similar_lengths(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
     limit = min(_BATCH_TOKENS, sum(p.length + len(p.question) for p in pieces) / core_count())
     group: list[_Piece] = []
     longest_question = 0
-    for piece in sorted(pieces, key=lambda each: (-each.length, id(each.context), each.window)):
+    for piece in sorted(pieces, key=lambda each: (-each.length, each.window)):
         longest_question = max(longest_question, len(piece.question))
         if group and (len(group) + 0.5) * (group[0].length + longest_question) > limit:
             yield group

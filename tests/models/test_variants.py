@@ -7,6 +7,7 @@ import pytest
 
 from gluonqa.models.model import on_device
 from gluonqa.models.storage import load_model, save_model
+from gluonqa.reader.forward import Hybridized, Replayed
 from gluonqa.reader.scorer import Scorer
 from gluonqa.runtime import mx
 from gluonqa.runtime.arrays import named_parameters, to_device
@@ -51,6 +52,14 @@ def test_an_example_has_the_same_logits_alone_and_in_a_batch(variant):
     scorer = Scorer(random_model(variant), cpus())
     alone = [scorer(WORDS, [pair])[0] for pair in PAIRS]
     assert_close({"logits": np.hstack(scorer(WORDS, PAIRS))}, {"logits": np.hstack(alone)}, 2e-5)
+
+
+@pytest.mark.parametrize("items", [ITEMS, ITEMS[:3], ITEMS[::3]], ids=["some", "all", "none"])
+@pytest.mark.parametrize("variant", tiny.NETWORKS)
+def test_a_replay_gives_mxnets_logits_and_attention_however_many_share_a_context(variant, items):
+    model = random_model(variant)
+    passes = Replayed(model, with_attention=True), Hybridized(model, cpus(), with_attention=True)
+    assert_close(*(dict(enumerate(each(tiny.batch_of(model, items)))) for each in passes))
 
 
 @pytest.mark.parametrize("variant", tiny.LOSSES)

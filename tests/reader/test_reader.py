@@ -126,6 +126,20 @@ threading.Thread(target=ask).start()
     assert subprocess.check_output([sys.executable, "-c", code], timeout=120) == b"1874\n"
 
 
+def test_a_program_may_end_while_a_daemon_thread_answers(tiny_model):
+    code = f"""
+import threading
+from gluonqa import Reader
+reader, answered = Reader.load({str(tiny_model)!r}), threading.Event()
+def ask():
+    while reader.answer_batch({PAIRS}): answered.set()
+threading.Thread(target=ask, daemon=True).start()
+answered.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_min_score_drops_the_unlikely_answers(reader):
     answers = reader.answer(QUESTION, FACT, top_k=3)
     assert reader.answer(QUESTION, FACT, top_k=3, min_score=answers[1].score) == answers[:2]
