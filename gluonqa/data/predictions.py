@@ -46,7 +46,8 @@ def write_predictions(
         content = _table(pairs, _SEPARATORS[suffix(path)]).encode("utf-8-sig", errors="replace")
     else:
         texts = {example.id: found.answer if found else "" for example, found in pairs}
-        content = f"{json.dumps(texts, indent=2)}\n".encode()
+        indent = None if suffix(path) == ".jsonl" else 2
+        content = f"{json.dumps(texts, indent=indent)}\n".encode()
     try:
         with replacing(path) as partial:
             partial.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)

@@ -47,9 +47,9 @@ class Replayed:
             words, lengths, matches = map(mx.sym.var, names)
             return Text(words, lengths, matches if model.config.exact_match else None)
 
-        tables = map(mx.sym.var, Batch._fields[:2])
+        vectors, spellings = map(mx.sym.var, Batch._fields[:2])
         with using(Kernels.CPU, accumulating=False):
-            traced = self.outputs(Batch(*tables, text(_CONTEXT), text(_QUESTION)))
+            traced = self.outputs(Batch(vectors, spellings, text(_CONTEXT), text(_QUESTION)))
         self._replay = Replay(traced, weights, _CONTEXT[:2], [_CONTEXT.matches, *_QUESTION])
 
     def __call__(self, batch: Batch) -> Arrays:

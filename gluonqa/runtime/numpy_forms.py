@@ -62,7 +62,6 @@ _FORMS: dict[str, Callable[..., Any]] = {
     "relu": lambda x: np.maximum(x, 0),
     "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
     "slice_axis": lambda x, axis, begin, end: x.take(range(x.shape[axis])[begin:end], axis),
-    "stack": lambda *xs, axis, num_args: np.stack(xs, axis),
     "sum": np.sum,
     "take": lambda table, rows: table.take(rows, 0),
     "tanh": np.tanh,

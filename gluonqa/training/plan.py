@@ -37,21 +37,14 @@ def make_plan(
     if earlier:
         if name and name != earlier.preset and not earlier.sources.init:
             raise InputError(f"The preset is {name}, but that run's is {earlier.preset}.")
-        name = earlier.preset
-        given = sources.model_dump(exclude_defaults=True)
-        sources = earlier.sources.model_copy(
-            update={"vectors": None} | given if sources.init else given
-        )
+        sources = _replaced(earlier.sources, sources)
     _check_sources(sources)
     original = load_model(sources.init) if sources.init else None
 
     if earlier:
-        config = earlier.config
+        name, config = earlier.preset, earlier.config
     elif original:
-        name = _preset_like(original)
-        training = preset(name).training.model_copy(update={"wrong_passages": 0})
-        refusing = {"wrong_passages": WRONG_PASSAGES * original.config.null_answer}
-        config = changed(Config(model=original.config, training=training), FINE_TUNING | refusing)
+        name, config = _preset_like(original), _fine_tuning(original)
     elif named:
         config = changed(named, DEMO if sources.demo else {})
     else:
@@ -77,6 +70,18 @@ def check_resumable(old: Record, new: Record) -> None:
         decaying = old.training.decay_fraction and found.keys() & {"epochs", "max_steps"}
         reason = " With decay_fraction, a run's length sets its learning rate." if decaying else ""
         raise InputError(f"Can't resume with other settings: {listed}.{reason}")
+
+
+def _replaced(earlier: Sources, given: Sources) -> Sources:
+    """A model to fine-tune brings its own vectors."""
+    named = given.model_dump(exclude_defaults=True)
+    return earlier.model_copy(update={"vectors": None} | named if given.init else named)
+
+
+def _fine_tuning(original: Model) -> Config:
+    training = preset(_preset_like(original)).training.model_copy(update={"wrong_passages": 0})
+    refusing = {"wrong_passages": WRONG_PASSAGES * original.config.null_answer}
+    return changed(Config(model=original.config, training=training), FINE_TUNING | refusing)
 
 
 def _preset_like(model: Model) -> str:

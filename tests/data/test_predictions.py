@@ -24,6 +24,12 @@ def test_json_is_the_official_format(tmp_path):
     assert json.loads((tmp_path / "out.json").read_bytes()) == {"1": "Örm", "-2": "=1+1", "3": ""}
 
 
+def test_every_line_of_a_jsonl_file_is_json(tmp_path):
+    write_predictions(tmp_path / "out.jsonl", EXAMPLES, ANSWERS)
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert [*map(json.loads, lines)] == [{"1": "Örm", "-2": "=1+1", "3": ""}]
+
+
 def test_csv_has_scores_and_offsets_and_no_formulas(tmp_path):
     write_predictions(tmp_path / "out.csv", EXAMPLES, ANSWERS)
     text = (tmp_path / "out.csv").read_text("utf-8")
