@@ -1,29 +1,14 @@
 // The operators' forward passes on NumPy arrays, for replaying a traced graph.
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
-#include <unistd.h>
 
 #include "operators/operator.h"
+#include "python/unlocked.h"
 
 namespace gluonqa::operators {
 namespace {
 
 namespace py = pybind11;
-
-// Lets other Python threads run while it lives.
-class Unlocked {
- public:
-  ~Unlocked() {
-    try {
-      PyEval_RestoreThread(state_);
-    } catch (...) {  // Python is ending a daemon thread, and unwinding it would abort the process
-      while (true) pause();
-    }
-  }
-
- private:
-  PyThreadState* state_ = PyEval_SaveThread();
-};
 
 py::array contiguous(py::handle array, Type type) {
   const py::object given = py::reinterpret_borrow<py::object>(array);
@@ -81,7 +66,7 @@ class Bound {
       outputs.append(output);
     }
     {
-      const Unlocked unlocked;
+      const python::Unlocked unlocked;
       Memory memory{nullptr, packings_};
       op_->forward({signature, std::move(sizes), std::move(tensors), memory});
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cuda/kernels.h"
+#include "python/unlocked.h"
 
 namespace gluonqa::python {
 
@@ -87,10 +88,9 @@ class Place {
     return {made[0], shape, address_of<T>(made[1])};
   }
 
-  // Other Python threads run meanwhile.
   template <class Kernel, class... Arguments>
   void run(const Kernel& kernel, const Arguments&... arguments) const {
-    const py::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     kernel(stream_, arguments...);
   }
 

@@ -26,9 +26,7 @@ def gluonqa() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Searching MXNet's objects for garbage would take a fifth of a short command's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or leaving would search all of MXNet's objects for garbage
     try:
         gluonqa(arguments, prog_name="gluonqa")
     except InputError as error:

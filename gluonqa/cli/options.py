@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import gc
 import importlib.util
 import sys
 import traceback
@@ -82,6 +83,12 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def load_reader(model: str | None, device: str) -> "Reader":
-    from gluonqa.reader import Reader
+    """Searching MXNet's objects for garbage would take a fifth of a short command's time."""
+    gc.disable()
+    try:
+        from gluonqa.reader import Reader
 
-    return Reader.load(model, device)
+        return Reader.load(model, device)
+    finally:
+        gc.freeze()
+        gc.enable()

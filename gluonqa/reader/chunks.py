@@ -9,8 +9,8 @@ from gluonqa.reader.arguments import Pair
 
 T = TypeVar("T")
 
-# Of questions times their contexts' tokens. One long context's questions may go on to the second.
-_USUAL_TOKENS, _MOST_TOKENS = 400_000, 8_000_000
+_TOKENS = 400_000  # of a chunk's questions, each with its context
+_TOGETHER = 12  # questions that stay in one chunk, however long the context that they share
 
 
 class Passage(NamedTuple):
@@ -27,11 +27,10 @@ def chunks(pairs: Sequence[Pair]) -> Iterator[list[Passage]]:
     chunk, size = [], 0
     for text, numbers in asking.items():
         tokens = tokenize(text)
-        together = max(_MOST_TOKENS // len(tokens), 1)
-        for first in range(0, len(numbers), together):
-            chunk.append(Passage(text, tokens, numbers[first : first + together]))
+        for first in range(0, len(numbers), _TOGETHER):
+            chunk.append(Passage(text, tokens, numbers[first : first + _TOGETHER]))
             size += sum(len(tokens) + len(pairs[n][0]) // 4 for n in chunk[-1].pairs)
-            if size >= _USUAL_TOKENS:
+            if size >= _TOKENS:
                 yield chunk
                 chunk, size = [], 0
     if chunk:

@@ -12,6 +12,7 @@ from gluonqa.data.batches import Batch, Text
 from gluonqa.models.model import Model, on_device, regrouped
 from gluonqa.runtime import Backend, HybridBlock, Tensor, mx, on_mxnet_thread
 from gluonqa.runtime.backend import Kernels, using
+from gluonqa.runtime.cores import core_count
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.replay import Replay
 
@@ -37,9 +38,11 @@ class Outputs(HybridBlock):
 class Replayed:
     """Examples whose contexts are the same, and adjacent, share the work on that context."""
 
+    batch_tokens = 2048  # whose arrays stay in a core's cache
+
     @on_mxnet_thread
     def __init__(self, model: Model, with_attention: bool) -> None:
-        network = _without_dropout(model).architecture()
+        network, self.cores = _without_dropout(model).architecture(), core_count()
         self.outputs = Outputs(network, with_attention)
         weights = {parameter.name: weight for parameter, weight in model.weights_for(network)}
 
@@ -64,6 +67,8 @@ class Replayed:
 
 
 class Hybridized:
+    batch_tokens, cores = 4096, 1  # MXNet takes one batch at a time
+
     @on_mxnet_thread
     def __init__(self, model: Model, devices: Devices, with_attention: bool) -> None:
         self._devices = Devices(devices.contexts[:1], devices.kernels)

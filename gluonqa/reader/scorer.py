@@ -12,11 +12,9 @@ from gluonqa.data.batches import Ids
 from gluonqa.data.windows import Window, reading_windows
 from gluonqa.models.model import Model
 from gluonqa.reader.forward import Hybridized, Replayed, forward_pass
-from gluonqa.runtime.cores import core_count, on_all_cores
+from gluonqa.runtime.cores import on_cores
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.memory import keep_small_arrays
-
-_BATCH_TOKENS = 2048
 
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
 
@@ -57,7 +55,9 @@ class Scorer:
             for (question, context), own in zip(pairs, logits, strict=True)
             for window in reading_windows(len(context), size)
         ]
-        on_all_cores(score, list(_similar_lengths(pieces)))
+        cores, tokens = self._forward.cores, sum(p.length + len(p.question) for p in pieces)
+        limit = min(self._forward.batch_tokens, tokens / cores)  # so that each core has a batch
+        on_cores(cores, score, list(_similar_lengths(pieces, limit)))
         return logits
 
     def attention(self, words: Sequence[str], question: Ids, window: Ids) -> list[Map]:
@@ -72,12 +72,8 @@ class Scorer:
         return forward_pass(self._model, self._devices, with_attention=True)
 
 
-def _similar_lengths(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
-    """Groups with little padding and a bounded number of tokens, enough for all cores to have one.
-
-    The longest come first, so that the cores finish together.
-    """
-    limit = min(_BATCH_TOKENS, sum(p.length + len(p.question) for p in pieces) / core_count())
+def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece]]:
+    """Groups of about `limit` tokens. The longest come first, so that the cores finish together."""
     group: list[_Piece] = []
     longest_question = 0
     for piece in sorted(pieces, key=lambda each: (-each.length, each.window)):

@@ -1,7 +1,7 @@
 """Giving each core a whole job, which beats sharing every operator among them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Thread
 from typing import TypeVar
 
@@ -25,13 +25,19 @@ def working_alone(alone: bool = True) -> Iterator[None]:
         operators.work_alone(False)
 
 
-def on_all_cores(work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
+def on_cores(cores: int, work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
     """The caller works too. Not an executor, which refuses work once the main thread returns."""
-    waiting, count = iter(jobs), min(core_count(), len(jobs))
+    waiting, count = iter(jobs), min(cores, len(jobs))
+    helpers: list[Thread] = []
     failures: list[BaseException] = []
 
-    def take_jobs() -> None:
+    def take_jobs(helpers_to_start: int = 0) -> None:
         try:
+            with suppress(RuntimeError):  # Python 3.12 starts no thread while it is ending
+                for _ in range(helpers_to_start):
+                    helper = Thread(target=take_jobs)
+                    helper.start()
+                    helpers.append(helper)
             with working_alone(count > 1):
                 for job in waiting:
                     if not failures:
@@ -39,10 +45,7 @@ def on_all_cores(work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
         except BaseException as failure:
             failures.append(failure)
 
-    helpers = [Thread(target=take_jobs) for _ in range(count - 1)]
-    for helper in helpers:
-        helper.start()
-    take_jobs()
+    take_jobs(count - 1)
     for helper in helpers:
         helper.join()
     if failures:

@@ -37,3 +37,14 @@ def test_the_kernels_import_no_framework():
     loaded = python("print(*sys.modules)").stdout.split()
     assert "numpy" in loaded
     assert not {"mxnet", "gluonnlp", "torch", "cupy"} & set(loaded)
+
+
+def test_a_program_may_end_while_a_daemon_thread_is_in_a_kernel():
+    done = python("""import numpy, threading
+scores, called = numpy.zeros((1, 9), "float32"), threading.Event()
+def search():
+    while kernels.best_spans(scores, scores): called.set()
+threading.Thread(target=search, daemon=True).start()
+called.wait()
+""")
+    assert (done.returncode, done.stderr) == (0, "")

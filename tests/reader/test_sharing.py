@@ -19,8 +19,8 @@ CONTEXTS = ["Ada came on Monday.", "It rained in Rome, " * 5, "Yes"]
 def test_a_context_is_tokenized_once_wherever_its_questions_stand(tiny_model, monkeypatch):
     seen = Counter()
     monkeypatch.setattr(chunks, "tokenize", lambda text: seen.update([text]) or tokenize(text))
-    monkeypatch.setattr(chunks, "_USUAL_TOKENS", 20)
-    monkeypatch.setattr(chunks, "_MOST_TOKENS", 60)
+    monkeypatch.setattr(chunks, "_TOKENS", 20)
+    monkeypatch.setattr(chunks, "_TOGETHER", 2)
     pairs = [(question, context) for question in ("Who?", "When?", "Why?") for context in CONTEXTS]
     reader = Reader.load(tiny_model)
     together = reader.answer_batch(pairs)
@@ -52,6 +52,15 @@ def test_a_context_is_encoded_once_unless_its_input_depends_on_the_question(
     Replayed(model, with_attention=False)(tiny.batch_of(model, tiny.ITEMS[:3]))
     assert batch_sizes.count(1) == layers
     assert set(batch_sizes) - {1} == {3}
+
+
+def test_long_questions_on_one_short_context_go_in_several_chunks():
+    sizes = [
+        sum(len(each.pairs) for each in chunk)
+        for chunk in chunks.chunks([("Why, " * 800, "Yes")] * 2000)
+    ]
+    assert sum(sizes) == 2000
+    assert max(sizes) < 500
 
 
 @given(st.permutations(range(8)))

@@ -7,6 +7,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -159,3 +160,16 @@ def test_sigterm_lets_a_request_in_progress_finish(serving):
         slow.send(body[9:])
         assert json.load(slow.getresponse())[0]["answer"] == "1874"
         assert (process.wait(), process.stderr.read()) == (0, "")
+
+
+def test_refused_bodies_do_not_stay_in_memory(serving):
+    def mib_after(count):
+        for _ in range(count):
+            with connect(url) as connection:
+                connection.request("POST", "/answer", b'{"context": "' + b"a" * 900_000, JSON)
+                assert connection.getresponse().status == 400
+        return int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) / 256
+
+    with serving() as (process, url):
+        before = mib_after(100)
+        assert mib_after(400) - before < 150
