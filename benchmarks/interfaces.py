@@ -25,9 +25,6 @@ _VECTORS = 100_000, 300
 
 
 def report(options: Options) -> Iterator[str]:
-    def median(job: Callable[..., object], *arguments: object) -> float:
-        return statistics.median(_seconds(job, *arguments) for _ in range(options.rounds))
-
     jobs = _jobs(options)
     yield f"{'Seconds':<36}{'Command':>9}{'Python':>9}{'HTTP':>9}"
     with (
@@ -37,12 +34,12 @@ def report(options: Options) -> Iterator[str]:
     ):
         folder = Path(temporary)
         for name, pairs in jobs.items():
-            times = [median(_run, *_command(pairs, folder))]
-            times.append(python.call("seconds", pairs, options.rounds))
+            repeats = _repeats(pairs, options.rounds)
+            times = [_median(min(repeats, 9), _run, *_command(pairs, folder))]
+            times.append(python.call("seconds", pairs, repeats))
             if max(len(context) for _, context in pairs) <= _MOST_SERVED:
                 with Contender("benchmarks.serving:Clients", port, pairs) as clients:
-                    clients.call("warm_up")
-                    rates = [clients.call("turn") for _ in range(_repeats(pairs, options.rounds))]
+                    rates = [clients.call("turn") for _ in range(repeats)]
                 times.append(len(pairs) / statistics.median(rates))
             yield f"  {name:<34}" + "".join(f"{each:9.4g}" for each in times)
 
@@ -53,7 +50,7 @@ def report(options: Options) -> Iterator[str]:
         train = _first_step(options.dev(), folder)
         yield f"To the end of a run of one step, with {_VECTORS[0]:,} x {_VECTORS[1]} vectors"
         yield f"  {'as text':<34}{_seconds(_run, *train):9.4g}"
-        yield f"  {'from the cache':<34}{median(_run, *train):9.4g}"
+        yield f"  {'from the cache':<34}{_median(options.rounds, _run, *train):9.4g}"
 
 
 class InPython:
@@ -62,9 +59,8 @@ class InPython:
 
         self._reader = Reader.load()
 
-    def seconds(self, pairs: Pairs, rounds: int) -> float:
-        turns = range(_repeats(pairs, rounds))
-        return statistics.median(_seconds(self._reader.answer_batch, pairs) for _ in turns)
+    def seconds(self, pairs: Pairs, repeats: int) -> float:
+        return _median(repeats, self._reader.answer_batch, pairs)
 
 
 def _jobs(options: Options) -> dict[str, Pairs]:
@@ -109,11 +105,16 @@ def _first_step(data: Path, folder: Path) -> list[object]:
 
 
 def _repeats(pairs: Pairs, rounds: int) -> int:
-    return 100 if sum(len(context) for _, context in pairs) < 10_000 else rounds
+    characters = sum(len(context) for _, context in pairs)
+    return 100 if characters < 10_000 else rounds if characters < 20_000_000 else 1
 
 
 def _run(*command: object) -> None:
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+
+def _median(repeats: int, job: Callable[..., object], *arguments: object) -> float:
+    return statistics.median(_seconds(job, *arguments) for _ in range(repeats))
 
 
 def _seconds(job: Callable[..., object], *arguments: object) -> float:
