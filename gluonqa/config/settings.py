@@ -79,8 +79,8 @@ class CompactConfig(ModelConfig):
     """The project's own reader, made for the most F1 per multiply-add."""
 
     architecture: Literal["compact"] = "compact"
-    embedding_size: Size = 144
-    attention_size: Size = 96
+    embedding_size: Size = 128
+    attention_size: Size = 64
     rounds: Layers = 2  # of matching; all but the first have self-attention too
 
 
