@@ -35,20 +35,26 @@ struct CellGradients {
 struct Gru {
   enum { kReset, kUpdate, kCandidate, kStateSum, kSaved };
 
+  // In short loops, so that the processor overlaps several vectors' exponentials.
   static void forward(const CellInputs in, const CellMemory m, float* state) {
+    const auto input = [&](Index at, auto lanes) {
+      return lanes.load(in.from_input + at) + lanes.load(in.input_bias + at);
+    };
+    const auto recurrent = [&](Index at, auto lanes) {
+      return lanes.load(in.from_state + at) + lanes.load(in.state_bias + at);
+    };
+    for (const int gate : {kReset, kUpdate}) {
+      for_vectors(m.hidden, [&](Index i, auto lanes) {
+        const Index at = gate * m.hidden + i;
+        m.set(gate, i, sigmoid(input(at, lanes) + recurrent(at, lanes)));
+      });
+    }
     for_vectors(m.hidden, [&](Index i, auto lanes) {
-      const auto sum = [&](const float* x, const float* bias, int gate) {
-        return lanes.load(x + gate * m.hidden + i) + lanes.load(bias + gate * m.hidden + i);
-      };
-      const auto input = [&](int gate) { return sum(in.from_input, in.input_bias, gate); };
-      const auto recurrent = [&](int gate) { return sum(in.from_state, in.state_bias, gate); };
-      const Vec reset = sigmoid(input(kReset) + recurrent(kReset));
-      const Vec update = sigmoid(input(kUpdate) + recurrent(kUpdate));
-      const Vec state_sum = recurrent(kCandidate);
-      const Vec candidate = tanh(input(kCandidate) + reset * state_sum);
-      m.set(kReset, i, reset), m.set(kUpdate, i, update);
+      const Index at = kCandidate * m.hidden + i;
+      const Vec state_sum = recurrent(at, lanes);
+      const Vec candidate = tanh(input(at, lanes) + m.get(kReset, i) * state_sum);
       m.set(kCandidate, i, candidate), m.set(kStateSum, i, state_sum);
-      store(state + i, candidate + update * (load(m.previous + i) - candidate));
+      store(state + i, candidate + m.get(kUpdate, i) * (load(m.previous + i) - candidate));
     });
   }
 
