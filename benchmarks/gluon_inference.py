@@ -4,7 +4,7 @@ import random
 import re
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from unittest.mock import patch
@@ -23,7 +23,7 @@ from gluonqa.runtime.backend import Kernels
 from gluonqa.runtime.framework import operators
 
 _IN_BULK, _SINGLY = 480, 120
-_PEER_BATCHES = 8, 32
+_PEER_TOKENS = 1024, 4096  # in a batch: about 8 and 32 contexts
 _LOGIT_WEIGHTS = re.compile(r"pointers\.(start|end|from_blended)\.(weight|theta)")
 _TRAINED_DEVIATION = 3  # of a passage's logits
 
@@ -63,13 +63,15 @@ class GluonInference:
         groups = random.Random(0).sample(list(self._by_context.values()), len(self._by_context))
         pairs = [pair for group in groups for pair in (group if sharing else group[:1])]
         self._pairs, self._together = pairs[: _IN_BULK if together else _SINGLY], together
-        return [self._batches(size) for size in (_PEER_BATCHES if together else [1])]
+        return [list(self._batches(tokens)) for tokens in (_PEER_TOKENS if together else [1])]
 
-    def _batches(self, size: int) -> list[Batch]:
+    def _batches(self, tokens: int) -> Iterator[Batch]:
         ids = [(self._ids[context], self._ids[question]) for question, context in self._pairs]
-        ids.sort(key=lambda each: len(each[0]))
-        groups = (ids[at : at + size] for at in range(0, len(ids), size))
-        return [self._batcher(*zip(*group, strict=True)) for group in groups]
+        ids.sort(key=lambda each: -len(each[0]))
+        while ids:
+            size = max(tokens // len(ids[0][0]), 1)
+            yield self._batcher(*zip(*ids[:size], strict=True))
+            del ids[:size]
 
     def warm_up(self) -> None:
         self._reader.answer_batch(self._pairs[:8])

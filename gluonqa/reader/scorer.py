@@ -16,6 +16,8 @@ from gluonqa.runtime.cores import on_cores
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.memory import keep_small_arrays
 
+_MOST_PADDING = 120  # tokens, which cost about what another batch does
+
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
 
 
@@ -75,12 +77,17 @@ class Scorer:
 def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece]]:
     """Groups of about `limit` tokens. The longest come first, so that the cores finish together."""
     group: list[_Piece] = []
-    longest_question = 0
+    longest_question = padding = 0
     for piece in sorted(pieces, key=lambda each: (-each.length, each.window)):
-        longest_question = max(longest_question, len(piece.question))
-        if group and (len(group) + 0.5) * (group[0].length + longest_question) > limit:
-            yield group
-            group, longest_question = [], len(piece.question)
+        if group:
+            longest_question = max(longest_question, len(piece.question))
+            padding += group[0].length - piece.length
+            size = (len(group) + 0.5) * (group[0].length + longest_question)
+            if size > limit or padding > _MOST_PADDING:
+                yield group
+                group = []
+        if not group:
+            longest_question, padding = len(piece.question), 0
         group.append(piece)
     if group:
         yield group
