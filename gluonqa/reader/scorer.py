@@ -12,10 +12,12 @@ from gluonqa.data.batches import Ids
 from gluonqa.data.windows import Window, reading_windows
 from gluonqa.models.model import Model
 from gluonqa.reader.forward import Hybridized, Replayed, forward_pass
-from gluonqa.runtime.cores import on_cores
+from gluonqa.runtime.cores import on_cores, working_alone
 from gluonqa.runtime.devices import Devices
 from gluonqa.runtime.memory import keep_small_arrays
 
+# Tokens times weights. Below this, passing arrays between cores can cost more than it saves.
+_WORTH_SHARING = 300_000_000
 _MOST_PADDING = 120  # tokens, which cost about what another batch does
 
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
@@ -37,6 +39,7 @@ class Scorer:
         keep_small_arrays()
         self._model, self._devices = model, devices
         self._forward = forward_pass(model, devices, with_attention=False)
+        self._weight_count = sum(each.size for each in (model.weights or {}).values())
 
     def __call__(self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]]) -> list[Logits]:
         """Score (question, context) pairs, whose ids number `words`.
@@ -59,7 +62,8 @@ class Scorer:
         ]
         cores, tokens = self._forward.cores, sum(p.length + len(p.question) for p in pieces)
         limit = min(self._forward.batch_tokens, tokens / cores)  # so that each core has a batch
-        on_cores(cores, score, list(_similar_lengths(pieces, limit)))
+        with working_alone(tokens * self._weight_count < _WORTH_SHARING):
+            on_cores(cores, score, list(_similar_lengths(pieces, limit)))
         return logits
 
     def attention(self, words: Sequence[str], question: Ids, window: Ids) -> list[Map]:

@@ -18,7 +18,10 @@ def core_count() -> int:
 @contextmanager
 def working_alone(alone: bool = True) -> Iterator[None]:
     """Meanwhile, the operators that this thread calls use no other thread."""
-    operators.work_alone(alone)
+    if not alone:
+        yield
+        return
+    operators.work_alone(True)
     try:
         yield
     finally:
