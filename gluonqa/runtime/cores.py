@@ -31,16 +31,13 @@ def working_alone(alone: bool = True) -> Iterator[None]:
 def on_cores(cores: int, work: Callable[[Job], None], jobs: Sequence[Job]) -> None:
     """The caller works too. Not an executor, which refuses work once the main thread returns."""
     waiting, count = iter(jobs), min(cores, len(jobs))
-    helpers: list[Thread] = []
     failures: list[BaseException] = []
 
-    def take_jobs(helpers_to_start: int = 0) -> None:
+    def take_jobs(helpers: Sequence[Thread] = ()) -> None:
         try:
             with suppress(RuntimeError):  # Python 3.12 starts no thread while it is ending
-                for _ in range(helpers_to_start):
-                    helper = Thread(target=take_jobs)
+                for helper in helpers:
                     helper.start()
-                    helpers.append(helper)
             with working_alone(count > 1):
                 for job in waiting:
                     if not failures:
@@ -48,8 +45,9 @@ def on_cores(cores: int, work: Callable[[Job], None], jobs: Sequence[Job]) -> No
         except BaseException as failure:
             failures.append(failure)
 
-    take_jobs(count - 1)
-    for helper in helpers:
+    helpers = [Thread(target=take_jobs) for _ in range(count - 1)]
+    take_jobs(helpers)
+    for helper in filter(Thread.is_alive, helpers):
         helper.join()
     if failures:
         raise failures[0]

@@ -1,3 +1,4 @@
+import gc
 import itertools
 import subprocess
 import sys
@@ -96,6 +97,18 @@ def test_a_long_text_takes_memory_in_proportion_to_its_length(reader):
 
     text = FILLER * 2500 * build_info()["threads"]  # full batches on every core
     assert peak(text * 2) - peak(text) < 100 * len(text)
+
+
+def test_answering_leaves_nothing_for_the_garbage_collector(reader):
+    reader.answer_batch(PAIRS)
+    gc.collect()
+    gc.disable()
+    try:
+        reader.answer_batch(PAIRS, top_k=3)
+        reader.answer(QUESTION, FACT)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_answers_across_texts_name_their_source(reader):
