@@ -11,6 +11,7 @@ namespace {
 constexpr int kLeastTeam = 8;  // a team's access still fills a 32-byte sector
 constexpr int kMostTeam = 1024;
 constexpr int kLeastHeld = 4, kMostHeld = 16;
+constexpr int kLeastBlocks = 1;  // on a multiprocessor: to fit more, the compiler would spill
 
 // One thread's share of a row: every kTeam-th position, of which it holds the first kCount.
 template <int kTeam, int kCount>
@@ -61,7 +62,7 @@ class Share {
 };
 
 template <class Row>
-__global__ void __launch_bounds__(Row::kThreads)
+__global__ void __launch_bounds__(Row::kThreads, kLeastBlocks)
     forward(MaskedSoftmax p, const float* __restrict__ scores, float* __restrict__ weights) {
   const Row row(p);
   scores += row.offset, weights += row.offset;
@@ -93,7 +94,7 @@ __global__ void __launch_bounds__(Row::kThreads)
 }
 
 template <class Row>
-__global__ void __launch_bounds__(Row::kThreads)
+__global__ void __launch_bounds__(Row::kThreads, kLeastBlocks)
     backward(MaskedSoftmax p, const float* __restrict__ weights,
              const float* __restrict__ d_weights, float* __restrict__ d_scores) {
   const Row row(p);

@@ -10,7 +10,7 @@
 #define __global__
 #define __device__
 #define __shared__ static  // blocks run one after another
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __expf expf
 #define __ffs __builtin_ffs
 
