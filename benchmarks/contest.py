@@ -5,6 +5,7 @@ import pkgutil
 import statistics
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 Rates = dict[str, list[float]]  # each contender's examples a second, round by round
@@ -64,3 +65,8 @@ def table(rates: Rates) -> str:
 def _spread(values: list[float], form: str, unit: str) -> str:
     low, high = (format(each, form).strip() for each in (min(values), max(values)))
     return f"{statistics.median(values):{form}}{unit} ({low} to {high})"
+
+
+def process_mib(field: str) -> int:
+    """This process's resident memory: "VmRSS" for now, and "VmHWM" for its peak."""
+    return int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]) // 1024

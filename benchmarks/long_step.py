@@ -1,9 +1,8 @@
 """One training step on random text, with the longest questions and a vocabulary of SQuAD's size."""
 
-from pathlib import Path
-
 import numpy as np
 
+from benchmarks.contest import process_mib
 from benchmarks.gluon_training import Stepper
 from gluonqa.config import preset
 from gluonqa.runtime.backend import Kernels
@@ -24,4 +23,4 @@ class LongStep:
 
     def peak_mib(self) -> int:
         """getrusage would count the parent's peak too."""
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+        return process_mib("VmHWM")

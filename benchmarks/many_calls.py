@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+from benchmarks.contest import process_mib
 from gluonqa import Reader
 from gluonqa.data.formats import read_examples
 
@@ -22,4 +23,4 @@ class ManyCalls:
             question = self._random.choice(self._examples).question
             self._reader.answer(question, f"Note{call}: {self._text[start : start + length]}")
         self._calls = calls
-        return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) // 1024
+        return process_mib("VmRSS")

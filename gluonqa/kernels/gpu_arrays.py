@@ -1,7 +1,6 @@
 """What the native module asks of a library whose arrays live on a GPU.
 
-At the models' shapes this code takes longer than a kernel. So the module asks once for each array,
-and the usual types are tested first.
+This runs on every call. So the module asks once for each array, and the usual types come first.
 """
 
 from abc import ABC, abstractmethod

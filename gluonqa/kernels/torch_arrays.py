@@ -45,7 +45,7 @@ class TorchArrays(GpuArrays):
     float32, int32, int64 = torch.float32, torch.int32, torch.int64
 
     def stream(self) -> tuple[int, int]:
-        # As Triton does: torch.cuda.current_stream takes about as long as a launch.
+        # As Triton does: torch.cuda.current_stream would build a Stream on every call.
         number = self.device.index
         return number, torch._C._cuda_getCurrentRawStream(number)
 

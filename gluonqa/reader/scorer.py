@@ -83,15 +83,13 @@ def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece
     group: list[_Piece] = []
     longest_question = padding = 0
     for piece in sorted(pieces, key=lambda each: (-each.length, each.window)):
-        if group:
-            longest_question = max(longest_question, len(piece.question))
-            padding += group[0].length - piece.length
-            size = (len(group) + 0.5) * (group[0].length + longest_question)
-            if size > limit or padding > _MOST_PADDING:
-                yield group
-                group = []
-        if not group:
-            longest_question, padding = len(piece.question), 0
+        steps = (group[0] if group else piece).length
+        longest_question = max(longest_question, len(piece.question))
+        padding += steps - piece.length
+        size = (len(group) + 0.5) * (steps + longest_question)
+        if group and (size > limit or padding > _MOST_PADDING):
+            yield group
+            group, longest_question, padding = [], len(piece.question), 0
         group.append(piece)
     if group:
         yield group

@@ -44,7 +44,8 @@ def make_plan(
     if earlier:
         name, config = earlier.preset, earlier.config
     elif original:
-        name, config = _preset_like(original), _fine_tuning(original)
+        name = _preset_like(original)
+        config = _fine_tuning(name, original)
     elif named:
         config = changed(named, DEMO if sources.demo else {})
     else:
@@ -78,8 +79,8 @@ def _replaced(earlier: Sources, given: Sources) -> Sources:
     return earlier.model_copy(update={"vectors": None} | named if given.init else named)
 
 
-def _fine_tuning(original: Model) -> Config:
-    training = preset(_preset_like(original)).training.model_copy(update={"wrong_passages": 0})
+def _fine_tuning(name: str, original: Model) -> Config:
+    training = preset(name).training.model_copy(update={"wrong_passages": 0})
     refusing = {"wrong_passages": WRONG_PASSAGES * original.config.null_answer}
     return changed(Config(model=original.config, training=training), FINE_TUNING | refusing)
 
