@@ -39,6 +39,7 @@ add_cpu_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_cpu_kernels(avx2 -mavx2 -mfma)
   add_cpu_kernels(avx512 -mavx512f -mavx512dq -mfma)
+  add_cpu_kernels(bfloat16 -mavx512f -mavx512dq -mfma -mavx512bw -mavx512bf16)
 endif()
 
 add_subdirectory(csrc/cuda)

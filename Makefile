@@ -38,11 +38,12 @@ sanitize: setup
 	CXXFLAGS='-g1 -fsanitize=address,undefined -fno-sanitize-recover=all' \
 		CMAKE_ARGS='-DGLUONQA_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O1' \
 		$(VENV)/bin/python setup.py --quiet build --build-lib $(SANITIZED) --build-temp $(SANITIZED)/build
-	for simd in $$($(VENV)/bin/python -c 'from gluonqa.kernels import native; print(*native.INSTRUCTION_SETS)'); do \
+	for simd in $$($(VENV)/bin/python -c 'from gluonqa.kernels import native; print(*native.BUILDS)'); do \
+		[ $$simd = bfloat16 ] && tests=tests/ops/rounded_products.py || tests='tests/kernels tests/ops'; \
 		GLUONQA_SIMD=$$simd GLUONQA_TEST_BACKENDS=numpy ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) libstdc++.so.6" \
 		$(VENV)/bin/pytest -q --capture=sys -o pythonpath='$(SANITIZED) .' \
-			-k 'not test_builds and not test_shim' tests/kernels tests/ops || exit; \
+			-k 'not test_builds and not test_shim' $$tests || exit; \
 	done
 
 test-all: test sanitize

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "cpu/factors.h"
+
 namespace gluonqa::cpu {
 namespace {
 
@@ -40,7 +42,9 @@ void multiply_tile(const Tile& tile) {
       for (int row = 0; row < kRows; ++row) {
         const Vec factor = splat(a[row * row_stride]);
 #pragma GCC unroll 3
-        for (int v = 0; v < kVectors; ++v) sums[row][v] += factor * load(b + v * kLanes);
+        for (int v = 0; v < kVectors; ++v) {
+          sums[row][v] = multiply_add(sums[row][v], factor, load(b + v * kLanes));
+        }
       }
     }
   }
@@ -69,22 +73,23 @@ constexpr auto kTileKernels =
 
 // Multiplies a block of A by B's rows from `first_k` on.
 void multiply_block(Operand a, Panels b, Index first_k, Out c, Write write, Lookahead& ahead) {
-  In block = a.stored;
-  if (a.transposed) {  // its rows lie pages apart, and are read once per panel
-    thread_local Matrix gathered(kBlockDepth, kBlockRows + 16);
-    for (Index k = 0; k < block.rows; ++k) copy(block.cols, block[k], gathered[k]);
-    block = gathered;
-  }
+  constexpr Index kDepth = kBlockDepth / kFactorsPerLane;
+  thread_local Matrix along(kBlockRows, kDepth), down(kDepth, kBlockRows + 16);
+  thread_local Matrix one_panel(kDepth, kPanelCols);
+  // The rows of a transposed A lie pages apart, and are read once per panel.
+  const In block = a.transposed ? gathered_factors(a.stored, down) : factors_along(a.stored, along);
+  const Index depth = ceil_div(a.cols(), kFactorsPerLane);
   const Index row_stride = a.transposed ? 1 : block.stride;
   const Index depth_stride = a.transposed ? block.stride : 1;
   for (Index col = 0; col < c.cols; col += kPanelCols) {
     const Index cols = std::min(kPanelCols, c.cols - col), vectors = ceil_div(cols, kLanes);
     const FirstLanes last{cols - (vectors - 1) * kLanes};
+    const In panel = factors_down({b.at(first_k, col), a.cols(), cols, kPanelCols}, one_panel);
     for (Index row = 0; row < c.rows; row += kTileRows) {
       const Index rows = std::min(kTileRows, c.rows - row);
       kTileKernels[(rows - 1) * kTileVectors + vectors - 1](
-          {block.data + row * row_stride, row_stride, depth_stride, b.at(first_k, col), a.cols(),
-           c[row] + col, c.stride, last, write, ahead});
+          {block.data + row * row_stride, row_stride, depth_stride, panel.data, depth, c[row] + col,
+           c.stride, last, write, ahead});
     }
   }
 }

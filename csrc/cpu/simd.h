@@ -12,7 +12,10 @@
 
 namespace gluonqa::cpu {
 
-#if defined(__AVX512F__)
+#if defined(__AVX512BF16__)
+constexpr Index kLanes = 16;
+constexpr char kInstructionSet[] = "bfloat16";
+#elif defined(__AVX512F__)
 constexpr Index kLanes = 16;
 constexpr char kInstructionSet[] = "avx512";
 #elif defined(__AVX2__)

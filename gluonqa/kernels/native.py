@@ -22,12 +22,11 @@ _LIBRARIES = _BUILT_PACKAGE / "kernels" / "lib"
 _probe = ctypes.CDLL(str(_LIBRARIES / "libgluonqa_probe.so"))
 
 INSTRUCTION_SETS = [name for name in ("avx512", "avx2", "portable") if _probe[f"runs_{name}"]()]
+BUILDS = INSTRUCTION_SETS + ["bfloat16"] * _probe.runs_bfloat16()  # which rounds its products
 
 _chosen = os.environ.get("GLUONQA_SIMD") or INSTRUCTION_SETS[0]
-if _chosen not in INSTRUCTION_SETS:
-    raise InputError(
-        f"GLUONQA_SIMD is {_chosen!r}, but this processor runs {', '.join(INSTRUCTION_SETS)}."
-    )
+if _chosen not in BUILDS:
+    raise InputError(f"GLUONQA_SIMD is {_chosen!r}, but this processor runs {', '.join(BUILDS)}.")
 ctypes.CDLL(str(_LIBRARIES / _chosen / "libgluonqa_cpu.so"))
 ctypes.CDLL(str(_LIBRARIES / "libgluonqa_cuda.so"))
 

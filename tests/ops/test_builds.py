@@ -7,16 +7,25 @@ from pathlib import Path
 
 import pytest
 
-from gluonqa.kernels.native import INSTRUCTION_SETS
+from gluonqa.kernels.native import BUILDS
+
+EXACT = "test_operators.py::test_values_and_gradients_match_the_plain_definition"
 
 
-@pytest.mark.parametrize(("simd", "threads"), [("portable", 1), ("avx2", 5), ("avx512", 3)])
-def test_every_instruction_set_matches_the_plain_definitions(simd, threads, pytestconfig):
-    if simd not in INSTRUCTION_SETS:
+@pytest.mark.parametrize(
+    ("simd", "threads", "selection"),
+    [
+        ("portable", 1, EXACT),
+        ("avx2", 5, EXACT),
+        ("avx512", 3, EXACT),
+        ("bfloat16", 3, "rounded_products.py"),
+    ],
+)
+def test_every_build_matches_the_plain_definitions(simd, threads, selection, pytestconfig):
+    if simd not in BUILDS:
         pytest.skip(f"this processor has no {simd}")
-    tests = Path(__file__).with_name("test_operators.py")
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", tests, "-k", "plain_definition"],
+        [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name(selection)],
         cwd=pytestconfig.rootpath,
         env=os.environ | {"GLUONQA_SIMD": simd, "OMP_NUM_THREADS": str(threads)},
         capture_output=True,
