@@ -1,10 +1,12 @@
 """Coattention."""
 
+import numpy as np
+
 from gluonqa import ops
 from gluonqa.blocks.attention import Attended, Attention, register_attention
 from gluonqa.blocks.layers import Encoder, Linear, uniform, zeros
 from gluonqa.config import ModelConfig
-from gluonqa.runtime import Backend, Tensor
+from gluonqa.runtime import Backend, Tensor, mx
 
 
 @register_attention("coattention")
@@ -17,6 +19,7 @@ class Coattention(Attention):
     def __init__(self, input_width: int, config: ModelConfig) -> None:
         super().__init__(input_width, config)
         self.projection = Linear(input_width, input_width)
+        self.projection.weight.init = mx.init.Constant(np.eye(input_width))  # a word finds itself
         self.bias = zeros(self, "bias", 1, 1, input_width)
         self.context_sentinel = uniform(self, "context_sentinel", (1, 1, input_width), 0.1)
         self.question_sentinel = uniform(self, "question_sentinel", (1, 1, input_width), 0.1)

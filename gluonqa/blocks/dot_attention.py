@@ -1,8 +1,10 @@
 """Basic and bidirectional attention."""
 
+import numpy as np
+
 from gluonqa import ops
 from gluonqa.blocks.attention import Attended, Attention, register_attention
-from gluonqa.blocks.layers import uniform
+from gluonqa.blocks.layers import starting_at
 from gluonqa.config import ModelConfig
 from gluonqa.runtime import Backend, Tensor
 
@@ -31,7 +33,9 @@ class BidirectionalAttention(Attention):
     def __init__(self, input_width: int, config: ModelConfig) -> None:
         super().__init__(input_width, config)
         self.width = 4 * input_width
-        self.similarity = uniform(self, "similarity", (3, 1, input_width), input_width**-0.5)
+        dot_product = np.zeros((3, 1, input_width))  # under which a word finds itself at once
+        dot_product[2] = 4 * input_width**-0.5
+        self.similarity = starting_at(self, "similarity", dot_product)
 
     def hybrid_forward(
         self,

@@ -1,6 +1,9 @@
 """Projections, dropout and recurrent layers."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gluonqa import ops
 from gluonqa.config import ModelConfig
@@ -20,6 +23,10 @@ def uniform(
 
 def zeros(block: HybridBlock, name: str, *shape: int) -> mx.gluon.Parameter:
     return block.params.get(name, shape=shape, init="zeros")
+
+
+def starting_at(block: HybridBlock, name: str, values: NDArray[Any]) -> mx.gluon.Parameter:
+    return block.params.get(name, shape=values.shape, init=mx.init.Constant(values))
 
 
 def dropout(F: Backend, x: Tensor, config: ModelConfig) -> Tensor:
@@ -45,10 +52,9 @@ class CellBlock(HybridBlock):
         self.cell, self.width = cell, directions * cell.hidden
         sums = directions * cell.gate_sums
         self.input_weight = matrix(self, "input_weight", sums, inputs)
-        # A GRU's update gates start mostly open, so that a word stands out from those before it.
-        biases = np.repeat([0, -1, 0] if cell.kind == "gru" else [0] * 4, cell.hidden)
-        opening = mx.init.Constant(np.tile(biases, directions))
-        self.input_bias = self.params.get("input_bias", shape=(sums,), init=opening)
+        # The gates start by favouring the input, so that a word stands out from those before it.
+        biases = np.repeat([0, -1, 0] if cell.kind == "gru" else [1, -1, 0, 1], cell.hidden)
+        self.input_bias = starting_at(self, "input_bias", np.tile(biases, directions))
         self.state_weight = uniform(self, "state_weight", (sums, cell.hidden), cell.hidden**-0.5)
         self.state_bias = zeros(self, "state_bias", sums)
 
