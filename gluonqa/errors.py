@@ -5,6 +5,12 @@ class InputError(ValueError):
     """A mistake in a file, a setting or an argument. The message names the place and the cure."""
 
 
+def newer_format(path: object, found: object, known: int) -> InputError:
+    return InputError(
+        f"{path} has format {found}, and this gluonqa reads up to {known}. Upgrade gluonqa."
+    )
+
+
 class RunStoppedError(RuntimeError):
     """Training ended early. The run's last checkpoint is whole, and the message says what to do."""
 

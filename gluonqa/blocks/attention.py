@@ -34,6 +34,7 @@ class Attention(HybridBlock):
 
 ATTENTIONS: dict[str, type[Attention]] = {}
 A = TypeVar("A", bound=type[Attention])
+_Attending = ModelingConfig, RNetConfig  # the models with the setting `attention`
 
 
 def register_attention(name: str) -> Callable[[A], A]:
@@ -53,10 +54,13 @@ def _is_built_in(attention: type[Attention]) -> bool:
 
 
 def has_plugin(config: ModelConfig) -> bool:
-    """Whether the model's attention is a user's. Raises InputError if that isn't registered."""
-    if not isinstance(config, ModelingConfig | RNetConfig):
-        return False
-    return not _is_built_in(attention_class(config.attention))
+    """Whether the model's attention is a user's."""
+    return isinstance(config, _Attending) and not _is_built_in(attention_class(config.attention))
+
+
+def check_registered(config: ModelConfig) -> None:
+    if isinstance(config, _Attending):
+        attention_class(config.attention)
 
 
 def attention_class(name: str) -> type[Attention]:

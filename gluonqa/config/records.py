@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gluonqa.config.changes import validated
 from gluonqa.config.settings import Config, Settings
-from gluonqa.errors import InputError
+from gluonqa.errors import InputError, newer_format
 
 FORMAT = 1
 
@@ -50,10 +50,7 @@ def read_recipe(path: Path) -> Record | dict[str, Any]:
         raise InputError(f'{path} must hold an object of settings, such as {{"epochs": 5}}.')
     if "format" in values:
         if values["format"] != FORMAT:
-            raise InputError(
-                f"{path} has format {values['format']}, and this gluonqa reads up to {FORMAT}. "
-                "Upgrade gluonqa."
-            )
+            raise newer_format(path, values["format"], FORMAT)
         return validated(Record, values, str(path))
     for section in ("model", "training"):
         if isinstance(values.get(section), dict):

@@ -9,6 +9,7 @@ Layers = Annotated[int, Field(ge=1, le=16)]
 Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(BaseModel):
@@ -25,9 +26,7 @@ class ModelConfig(Settings):
     exact_match: bool = False  # flags on the words that the other text has too
     word_shapes: bool = False  # flags for capitals, digits and punctuation
     null_answer: bool = False  # "no answer" competes with the words, at a logit of 0
-    window_tokens: Annotated[int, Field(ge=16, le=4096)] = (
-        800  # a longer context is read in windows
-    )
+    window_tokens: Annotated[int, Field(ge=16, le=4096)] = 800  # of a context, read at a time
     characters: Literal["cnn", "rnn", "none"] = "none"
     character_size: Size = 50  # of a character's embedding
     character_filters: Size = 50  # the CNN's filters, or the RNN's hidden size
@@ -97,20 +96,21 @@ class TrainingConfig(Settings):
     optimizer: Literal["adam", "adadelta", "muon"]
     learning_rate: Annotated[float, Field(gt=0)]
     warmup_steps: Count = 0
-    decay_fraction: Annotated[float, Field(ge=0, le=1)] = 0  # of the run, falling linearly to 0
+    decay_fraction: Share = 0  # of the run, falling linearly to 0
     clip_norm: Annotated[float, Field(gt=0)] | None = None
     weight_decay: Annotated[float, Field(ge=0)] = 0  # a step shrinks by this times the rate
     ema_decay: Fraction = 0  # of the moving average of the weights; 0 for none
+    tied_steps: Count = 0  # the first ones, in which R-NET's two encoders learn as one
     attention_penalty: Annotated[float, Field(ge=0)] = 0  # on norms outside the next two
     attention_norm_min: Fraction = 0.3
     attention_norm_max: Annotated[float, Field(gt=0, le=1)] = 0.9
     wrong_passages: Annotated[float, Field(ge=0, le=10)] = 0  # added each epoch, per question
-    other_cases: Annotated[float, Field(ge=0, le=1)] = (
-        0  # the share of items in another letter case
-    )
+    other_cases: Share = 0  # of the items, which are rewritten in another letter case
     teacher_weight: Annotated[float, Field(ge=0)] = 1  # of imitating --teacher, beside the answers
     teacher_temperature: Annotated[float, Field(gt=0)] = 2
     max_context_tokens: Positive  # a longer context is trained on in windows
+    short_epochs: Count = 0  # the first ones, which are trained on narrower windows
+    short_context_tokens: Positive = 64
     max_question_tokens: Positive = 30
     default_vectors: Literal["glove.6B.100d", "glove.840B.300d", "minilm"]  # without --vectors
     common_words: Count = 100_000  # kept from the vectors, beyond the training set's words
@@ -132,4 +132,10 @@ class Config(Settings):
     def _wrong_passages_can_be_refused(self) -> "Config":
         if self.training.wrong_passages and not self.model.null_answer:
             raise ValueError("wrong_passages needs null_answer=true")
+        return self
+
+    @model_validator(mode="after")
+    def _there_are_encoders_to_tie(self) -> "Config":
+        if self.training.tied_steps and not isinstance(self.model, RNetConfig):
+            raise ValueError("tied_steps needs the preset rnet")
         return self

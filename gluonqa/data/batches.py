@@ -76,9 +76,8 @@ class Batcher:
     def _matches(self, context: Ids, question: Ids) -> tuple[Any, Any]:
         if (keys := self._match_keys) is None:
             return None, None
-        same = (
-            keys.take(context, 1)[:, :, None] == keys.take(question, 1)[..., None]
-        )  # (3, b, m, n)
+        # (MATCH_FLAGS, batch, m, n)
+        same = keys.take(context, 1)[:, :, None] == keys.take(question, 1)[..., None]
 
         def flags(axis: int) -> NDArray[np.float32]:
             return same.any(axis).transpose(1, 2, 0).astype(np.float32, order="C")

@@ -1,5 +1,6 @@
 """A small sample to try training on: passages from templates, about places that don't exist."""
 
+import functools
 import hashlib
 import random
 
@@ -56,6 +57,7 @@ _FACTS = {
 }
 
 
+@functools.cache
 def demo_sample() -> tuple[list[Example], list[Example], Vectors]:
     """Training questions, dev questions on other passages, and vectors. Always the same."""
     rng = random.Random(0)

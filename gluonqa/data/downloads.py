@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import pooch
 import requests
-from tqdm import tqdm
 
 from gluonqa.data.cache import cache_folder, filling
 from gluonqa.data.sources import reading
 from gluonqa.errors import InputError
 from gluonqa.files import replacing
+from gluonqa.progress import progress_bar
 
 
 class _Source(NamedTuple):
@@ -93,8 +93,8 @@ def _download(source: _Source, mirror: str, target: Path) -> None:
     try:
         sha256 = (_mirror_checksum(mirror, source.name) if mirror else None) or source.sha256
         # pooch sets the total; a bar without one would count as no bar.
-        with tqdm(desc=source.name, total=1, unit="B", unit_scale=True, leave=False) as progress:
-            pooch.HTTPDownloader(progress, chunk_size=2**16)(url, target, None)
+        with progress_bar(desc=source.name, total=1, unit="B", unit_scale=True, leave=False) as bar:
+            pooch.HTTPDownloader(bar, chunk_size=2**16)(url, target, None)
         if sha256 and pooch.file_hash(target) != sha256:
             hint = " (a mirror lists files of its own in SHA256SUMS)" if mirror else ""
             raise ValueError(f"its SHA-256 is not the expected {sha256}{hint}")

@@ -11,10 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from gluonqa.data.sources import reading, unpacked
 from gluonqa.errors import InputError
+from gluonqa.progress import progress_bar
 
 MAX_LINE_BYTES = 2**20
 _BLOCK_BYTES = 2**22
@@ -104,7 +104,7 @@ def _line_blocks(path: Path) -> Iterator[list[Line]]:
     first = 1
     with reading(path), _opened(path) as (content, counted, size):
         options = {"unit": "B", "unit_scale": True, "delay": 1, "leave": False}
-        with tqdm(desc=f"Reading {path.name}", total=size, **options) as progress:
+        with progress_bar(desc=f"Reading {path.name}", total=size, **options) as progress:
             while block := content.read(_BLOCK_BYTES):
                 block += content.readline(MAX_LINE_BYTES + 1)
                 lines = block.removeprefix(b"\xef\xbb\xbf" if first == 1 else b"").splitlines()

@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gluonqa.blocks.attention import has_plugin
+from gluonqa.blocks.attention import check_registered
 from gluonqa.config.changes import validated
 from gluonqa.config.settings import AnyModelConfig, Positive, Settings
 from gluonqa.data.tensor_files import expecting_whole, read_arrays, write_arrays
-from gluonqa.errors import InputError
+from gluonqa.errors import InputError, newer_format
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
 from gluonqa.files import write_whole
 from gluonqa.models.model import Model
@@ -61,13 +61,10 @@ def load_model(folder: Path) -> Model:
     with expecting_whole(path):
         values = json.loads(path.read_bytes())
         if values["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {values['format']}, and this gluonqa reads up to {FORMAT}. "
-                "Upgrade gluonqa."
-            )
+            raise newer_format(path, values["format"], FORMAT)
     description = validated(_Description, values, str(path))
     try:
-        has_plugin(description.model)
+        check_registered(description.model)
     except InputError as error:
         raise InputError(f"{folder} needs a plugin. {error}") from None
 

@@ -9,7 +9,7 @@ from gluonqa.evaluation import Scores, score
 from gluonqa.evaluation.breakdowns import Table, break_down
 from gluonqa.evaluation.mistakes import Kind, Mistake, Span, group_mistakes
 from gluonqa.reader import Explanation, Reader
-from gluonqa.reader.datasets import predict
+from gluonqa.reader.datasets import answer_texts, predict
 
 
 class Explained(NamedTuple):
@@ -39,7 +39,7 @@ def examine(
     mistakes = group_mistakes(examples, spans)
 
     by_id = {each.id: (each, span) for each, span in zip(examples, spans, strict=True)}
-    texts = {i: each.context[slice(*span)] if span else "" for i, (each, span) in by_id.items()}
+    texts = answer_texts(examples, answers)
     wrong = {each.example.id for group in mistakes.values() for each in group}
     chosen = (
         chosen or [i for i in by_id if i not in wrong][:1] + [i for i in by_id if i in wrong][:1]

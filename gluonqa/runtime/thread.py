@@ -34,9 +34,8 @@ def _settle(call: Callable[[], R], future: Future[R]) -> None:
         future.set_exception(error)
 
 
-_workers = [
-    _Worker()
-]  # the last is this process's: a forked child has none of its parent's threads
+# The last is this process's: a forked child has none of its parent's threads.
+_workers = [_Worker()]
 os.register_at_fork(after_in_child=lambda: _workers.append(_Worker()))
 
 

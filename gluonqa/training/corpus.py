@@ -100,16 +100,19 @@ class Corpus:
 
     def epoch(self, number: int) -> list[list[Item]]:
         """Batches of similar lengths, which depend only on the seed and the epoch's number."""
-        rng = np.random.default_rng([self._config.seed, number])
-        size, items = self._config.batch_size, self._shuffled_items(rng)
+        config, rng = self._config, np.random.default_rng([self._config.seed, number])
+        window = config.max_context_tokens
+        if number < config.short_epochs:
+            window = min(window, config.short_context_tokens)
+        size, items = config.batch_size, self._shuffled_items(window, rng)
         batches = []
         for first in range(0, len(items), size * _POOL_BATCHES):
             pool = sorted(items[first : first + size * _POOL_BATCHES], key=lambda i: len(i.context))
             batches += [pool[at : at + size] for at in range(0, len(pool), size)]
         return [batches[index] for index in rng.permutation(len(batches))]
 
-    def _shuffled_items(self, rng: np.random.Generator) -> list[Item]:
-        size, count = self._config.max_context_tokens, len(self.items)
+    def _shuffled_items(self, size: int, rng: np.random.Generator) -> list[Item]:
+        count = len(self.items)
         asked_again = np.resize(rng.permutation(count), self._wrong_count)
         items = self.items + [self._wrong_passages.draw(i, size, rng) for i in asked_again]
         items = [items[i].windowed(size, rng.random()) for i in rng.permutation(len(items))]

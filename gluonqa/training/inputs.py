@@ -16,8 +16,8 @@ from gluonqa.data.vectors import Vectors, load_vectors
 from gluonqa.errors import InputError
 from gluonqa.models.model import Model
 from gluonqa.models.vocabulary import Vocabulary, WordVocabulary
+from gluonqa.progress import say
 from gluonqa.training.corpus import Corpus
-from gluonqa.training.loop import say
 
 
 def read_questions(record: Record) -> tuple[list[Example], list[Example]]:

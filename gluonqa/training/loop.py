@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from gluonqa.config import TrainingConfig
 from gluonqa.data.examples import Example
@@ -17,6 +16,7 @@ from gluonqa.errors import RunStoppedError
 from gluonqa.evaluation.calibration import fit_calibration, is_right
 from gluonqa.models.model import Model
 from gluonqa.models.storage import save_model
+from gluonqa.progress import progress_bar, say
 from gluonqa.reader import Answer, Reader
 from gluonqa.reader.datasets import predict, score_answers
 from gluonqa.runtime.devices import Devices
@@ -39,11 +39,6 @@ class TrainingResult:
     step: int  # 0 where fine-tuning didn't improve on the original
     exact_match: float
     f1: float
-
-
-def say(message: str) -> None:
-    if message:
-        tqdm.write(message, file=sys.stderr)
 
 
 class Loop:
@@ -93,8 +88,7 @@ class Loop:
     def _train(self) -> None:
         progress, per_epoch = self._progress, self._corpus.steps_per_epoch
         say(f"The run has {self._total:,} steps, of which {per_epoch:,} make an epoch.")
-        interval = 0.5 if sys.stderr.isatty() else 30
-        bar = tqdm(total=self._total, initial=progress.step, bar_format=_BAR, mininterval=interval)
+        bar = progress_bar(total=self._total, initial=progress.step, bar_format=_BAR)
         with bar, noting_signals() as signals:
             began = time.perf_counter()
             for items in self._remaining_batches():

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from gluonqa.blocks.attention import has_plugin
+from gluonqa.blocks.attention import check_registered
 from gluonqa.config import PRESETS, Config, changed, differences, preset
 from gluonqa.config.presets import DEMO, FINE_TUNING, WRONG_PASSAGES
 from gluonqa.config.records import Record, Sources, read_recipe
@@ -31,31 +31,35 @@ def make_plan(
     """Start from a record, a model or the named preset; then apply the recipe and `settings`."""
     recipe = read_recipe(recipe_path) if recipe_path else {}
     earlier, changes = (recipe, {}) if isinstance(recipe, Record) else (resumed, recipe)
-    name = name or changes.get("preset")
-    changes.pop("preset", None)
-    named = preset(str(name)) if name else None
-    if earlier:
-        if name and name != earlier.preset and not earlier.sources.init:
-            raise InputError(f"The preset is {name}, but that run's is {earlier.preset}.")
-        sources = _replaced(earlier.sources, sources)
+    in_recipe = changes.pop("preset", None)
+    sources = _replaced(earlier.sources, sources) if earlier else sources
     _check_sources(sources)
     original = load_model(sources.init) if sources.init else None
 
-    if earlier:
-        name, config = earlier.preset, earlier.config
-    elif original:
-        name = _preset_like(original)
-        config = _fine_tuning(name, original)
-    elif named:
-        config = changed(named, DEMO if sources.demo else {})
-    else:
-        raise InputError(f"Name a preset to train: {', '.join(PRESETS)}.")
+    name, config = _basis(name or in_recipe, earlier, original, sources.demo)
     config = changed(changed(config, changes), settings)
-    has_plugin(config.model)
+    check_registered(config.model)
     if original:
         _check_fits(config, original)
     hashes = earlier.hashes if earlier else {}
     return Plan(Record(**dict(config), preset=name, sources=sources, hashes=hashes), original)
+
+
+def _basis(
+    name: str | None, earlier: Record | None, original: Model | None, demo: bool
+) -> tuple[str | None, Config]:
+    """The preset's name, and the settings before any change."""
+    named = preset(str(name)) if name else None
+    if earlier:
+        if name and name != earlier.preset and not earlier.sources.init:
+            raise InputError(f"The preset is {name}, but that run's is {earlier.preset}.")
+        return earlier.preset, earlier.config
+    if original:
+        name = _preset_like(original)
+        return name, _fine_tuning(name, original)
+    if not named:
+        raise InputError(f"Name a preset to train: {', '.join(PRESETS)}.")
+    return name, changed(named, DEMO if demo else {})
 
 
 def check_resumable(old: Record, new: Record) -> None:

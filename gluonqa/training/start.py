@@ -10,13 +10,15 @@ import numpy as np
 
 from gluonqa.config.records import Record, Sources
 from gluonqa.errors import InputError, RunStoppedError
+from gluonqa.kernels import native
 from gluonqa.models.storage import model_folder
 from gluonqa.ops.selfcheck import open_checked_devices
+from gluonqa.progress import say
 from gluonqa.runtime import mx
 from gluonqa.runtime.devices import Devices
 from gluonqa.training.folder import RunFolder
 from gluonqa.training.inputs import content_hash, make_corpus, read_questions, starting_model
-from gluonqa.training.loop import Loop, TrainingResult, say
+from gluonqa.training.loop import Loop, TrainingResult
 from gluonqa.training.plan import Plan, check_resumable, make_plan
 
 PathLike = str | os.PathLike[str]
@@ -106,6 +108,7 @@ def _run(plan: Plan, resumed: Record | None, folder: RunFolder, devices: Devices
 def _versions() -> dict[str, str]:
     return {
         "gluonqa": version("gluonqa"),
+        "kernels": native.module.instruction_set(),
         "mxnet": mx.__version__,
         "numpy": np.__version__,
         "python": platform.python_version(),

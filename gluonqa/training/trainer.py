@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gluonqa.config import TrainingConfig
+from gluonqa.config import RNetConfig, TrainingConfig
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.models.model import Model, on_device
 from gluonqa.ops import descent
@@ -18,6 +18,7 @@ from gluonqa.runtime.memory import keep_all_arrays
 from gluonqa.training.items import Item
 from gluonqa.training.loss import SpanLoss
 from gluonqa.training.optimizers import Optimizer
+from gluonqa.training.tying import comparing, share_gradients
 
 
 class Trainer:
@@ -41,6 +42,8 @@ class Trainer:
         self._loss = SpanLoss(network, config, model.config.null_answer, taught)
         self._loss.hybridize()
         self._parameters = named_parameters(network)
+        if config.tied_steps and model.weights is None and isinstance(model.config, RNetConfig):
+            self._start_comparing(model.config)
         self._trained = {n: p for n, p in self._parameters.items() if p.grad_req != "null"}
         weights = {name: each.data(devices.contexts[0]) for name, each in self._trained.items()}
         self._optimizer = Optimizer(weights, config, total_steps)
@@ -50,6 +53,11 @@ class Trainer:
             self._store = mx.kv.create("device")
             self._store.init("gradient", self._gradients[0])
             mx.nd.waitall()  # or the first push can overtake the initialization
+
+    def _start_comparing(self, config: RNetConfig) -> None:
+        random = {name: each.list_data()[0].asnumpy() for name, each in self._parameters.items()}
+        for name, weight in comparing(random, config).items():
+            self._parameters[name].set_data(mx.nd.array(weight))
 
     @on_mxnet_thread
     def step(self, step: int, items: Sequence[Item]) -> float:
@@ -64,6 +72,8 @@ class Trainer:
             if count > 1:
                 self._store.push("gradient", gradients)
                 self._store.pull("gradient", out=gradients[0])
+            if step <= self._config.tied_steps:
+                share_gradients(self._optimizer.pieces(gradients[0]))
             norm = descent.norm(gradients[0])
             loss = sum(float(each.asnumpy().sum()) for each in losses) / len(items)
             if not math.isfinite(loss + norm):

@@ -55,6 +55,7 @@ TRAINING_OPTIONS = [
     "bidaf warmup_steps=5",
     "bidaf decay_fraction=0.9",
     "rnet clip_norm=0.1",
+    "rnet tied_steps=20",
     "bidaf optimizer=muon weight_decay=0.1",
 ]
 NETWORKS = [*PRESETS, *NETWORK_OPTIONS]

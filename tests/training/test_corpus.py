@@ -45,6 +45,14 @@ def test_a_long_context_is_cut_to_a_window_that_moves_around_the_answer():
     assert len({each.first for each in items}) > 5
 
 
+def test_only_the_short_epochs_have_the_narrower_windows():
+    examples = [example(numbered(90), "w40")]
+    corpus = corpus_of(examples, short_epochs=2, short_context_tokens=20)
+    assert [len(corpus.epoch(number)[0][0].context) for number in range(4)] == [20, 20, 90, 90]
+    corpus = corpus_of(examples, short_epochs=1, max_context_tokens=10)
+    assert len(corpus.epoch(0)[0][0].context) == 10
+
+
 def test_the_summary_counts_all_that_is_cut_or_left_out():
     examples = [
         example("a b c", "b", question=numbered(40)),
