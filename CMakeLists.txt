@@ -14,6 +14,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # Python loads one build of the kernels first, and both fronts then find it by its name alone.
 set(CMAKE_SKIP_RPATH ON)
 
+include(CheckCXXCompilerFlag)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m pybind11 --cmakedir
@@ -39,13 +40,19 @@ add_cpu_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_cpu_kernels(avx2 -mavx2 -mfma)
   add_cpu_kernels(avx512 -mavx512f -mavx512dq -mfma)
-  add_cpu_kernels(bfloat16 -mavx512f -mavx512dq -mfma -mavx512bw -mavx512bf16)
+  check_cxx_compiler_flag(-mavx512bf16 compiles_bfloat16)
 endif()
 
 add_subdirectory(csrc/cuda)
 
 add_library(gluonqa_probe MODULE csrc/cpu/probe.c)
 install(TARGETS gluonqa_probe DESTINATION gluonqa/kernels/lib)
+
+# By a macro of our own, as -march=native would define the compiler's in every build.
+if(compiles_bfloat16)
+  add_cpu_kernels(bfloat16 -mavx512f -mavx512dq -mfma -mavx512bw -mavx512bf16 -DGLUONQA_BFLOAT16)
+  target_compile_definitions(gluonqa_probe PRIVATE GLUONQA_BFLOAT16)
+endif()
 
 pybind11_add_module(_native NO_EXTRAS csrc/python/module.cpp)
 target_link_libraries(_native PRIVATE portable gluonqa_cuda)

@@ -11,7 +11,7 @@
 
 namespace gluonqa::cpu {
 
-#ifdef __AVX512BF16__
+#ifdef GLUONQA_BFLOAT16
 
 constexpr Index kFactorsPerLane = 2;
 

@@ -12,7 +12,7 @@
 
 namespace gluonqa::cpu {
 
-#if defined(__AVX512BF16__)
+#if defined(GLUONQA_BFLOAT16)
 constexpr Index kLanes = 16;
 constexpr char kInstructionSet[] = "bfloat16";
 #elif defined(__AVX512F__)
