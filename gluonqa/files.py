@@ -5,6 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gluonqa.errors import InputError
+
+
+def check_output(out: Path, data: Path | None) -> None:
+    """Refuse, before any work, an --out that can't be written or is the input."""
+    if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
+        raise InputError(f"Can't write {out}. Give --out a file's name, in a folder that exists.")
+    if data and out.exists() and data.exists() and out.samefile(data):
+        raise InputError(f"Writing {out} would replace the data in {data}. Choose another name.")
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:

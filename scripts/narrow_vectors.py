@@ -7,7 +7,8 @@ import click
 import numpy as np
 
 from gluonqa.data.vectors import load_vectors
-from gluonqa.files import replacing
+from gluonqa.errors import InputError
+from gluonqa.files import check_output, replacing
 
 
 @click.command(help=__doc__)
@@ -15,13 +16,19 @@ from gluonqa.files import replacing
 @click.option("--width", type=click.IntRange(min=1), default=100, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), required=True)
 def main(source: Path, width: int, out: Path) -> None:
-    vectors = load_vectors(source)
+    try:
+        check_output(out, source)
+        vectors = load_vectors(source)
+    except InputError as error:
+        raise click.UsageError(str(error)) from None
+    if width > vectors.table.shape[1]:
+        raise click.UsageError(f"{source} is only {vectors.table.shape[1]} wide. Lower --width.")
     centred = vectors.table - vectors.table.mean(axis=0, dtype=np.float64).astype(np.float32)
     _, axes = np.linalg.eigh(centred.T @ centred)  # by rising variance
     axes = axes[:, ::-1][:, :width]
     axes *= np.sign(axes.sum(axis=0))  # which is otherwise the library's choice
     narrow = centred @ axes
-    line = "%s" + " %.4f" * narrow.shape[1] + "\n"
+    line = "%s" + " %.4f" * width + "\n"
     with replacing(out) as partial, partial.open("w", encoding="utf-8") as file:
         for word, vector in zip(vectors.words, narrow, strict=True):
             file.write(line % (word, *vector.tolist()))

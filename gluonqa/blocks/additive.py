@@ -1,8 +1,12 @@
 """R-NET's additive attention and its gate."""
 
+import numpy as np
+
 from gluonqa import ops
 from gluonqa.blocks.layers import Linear, uniform
-from gluonqa.runtime import Backend, HybridBlock, Tensor
+from gluonqa.runtime import Backend, HybridBlock, Tensor, mx
+
+_SHARPNESS, _BEND, _THETA = 4.0, 3.0, 0.5  # of `start_comparing`
 
 
 class AdditiveScores(HybridBlock):
@@ -24,6 +28,22 @@ class AdditiveScores(HybridBlock):
     ) -> Tensor:
         keys, values = self.from_key(keys), self.from_value(values)
         return ops.additive_scores(F, keys, values, theta, key_lengths, value_lengths)
+
+
+def start_comparing(from_key: Linear, from_value: Linear, theta: mx.gluon.Parameter) -> None:
+    """Change random weights so that a key scores the values like itself highest.
+
+    With d = P (k - v), the score becomes θ Σ tanh(b + d) + tanh(b - d), which for b > 0 is greatest
+    at d = 0. The paper has no bias, so b comes from the key's mean, which must be positive.
+    """
+    random = from_key.weight.list_data()[0].asnumpy()
+    size, width = random.shape
+    half = random[: (size + 1) // 2]
+    half = _SHARPNESS * (half - half.mean(axis=1, keepdims=True))  # P, which ignores that mean
+    projection = np.concatenate([half, -half])[:size]
+    from_key.weight.set_data(mx.nd.array(projection + _BEND / width))
+    from_value.weight.set_data(mx.nd.array(-projection))
+    theta.set_data(mx.nd.full(size, _THETA))
 
 
 class Gate(HybridBlock):

@@ -1,7 +1,7 @@
 """R-NET's question-aware representation of the passage, in two forms."""
 
 from gluonqa import ops
-from gluonqa.blocks.additive import AdditiveScores, Gate
+from gluonqa.blocks.additive import AdditiveScores, Gate, start_comparing
 from gluonqa.blocks.attention import Attended, Attention, register_attention
 from gluonqa.blocks.layers import CellBlock, Linear, Recurrent, cell_of, dropout, matrix, uniform
 from gluonqa.config import RNetConfig
@@ -21,6 +21,11 @@ class GatedAttention(Attention):
         self.from_question = _Shares(input_width, config, other_half=0)
         self.rnn = _AttentionRnn(input_width, config)
         self.width = self.rnn.width
+
+    def start_comparing(self) -> None:
+        start_comparing(self.from_context.keys, self.from_question.keys, self.rnn.theta)
+        from_state = self.rnn.key_weight  # which would blur the comparison
+        from_state.set_data(0.1 * from_state.list_data()[0])
 
     def hybrid_forward(
         self,
@@ -102,6 +107,9 @@ class GatedAttentionOutside(Attention):
         self.gate = Gate(2 * input_width, config.gate)
         self.rnn = Recurrent(2 * input_width, cell_of(config), bidirectional=False)
         self.width = self.rnn.width
+
+    def start_comparing(self) -> None:
+        start_comparing(self.scores.from_key, self.scores.from_value, self.scores.theta)
 
     def hybrid_forward(
         self,

@@ -58,6 +58,12 @@ class CellBlock(HybridBlock):
         self.state_weight = uniform(self, "state_weight", (sums, cell.hidden), cell.hidden**-0.5)
         self.state_bias = zeros(self, "state_bias", sums)
 
+    def lift_states(self) -> None:
+        """Give the states a positive mean, by the candidate's bias: either cell's third sum."""
+        bias = self.input_bias.list_data()[0].asnumpy()
+        bias.reshape(self.width // self.cell.hidden, -1, self.cell.hidden)[:, 2] = 0.4
+        self.input_bias.set_data(mx.nd.array(bias))
+
 
 class Recurrent(CellBlock):
     """One recurrent layer."""

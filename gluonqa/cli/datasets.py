@@ -1,7 +1,6 @@
 """`predict` and `evaluate`."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,26 +9,10 @@ import click
 
 from gluonqa.cli.options import PATH, columns_option, json_option, load_reader, reader_options
 from gluonqa.errors import InputError
+from gluonqa.files import check_output
 
 if TYPE_CHECKING:
-    from gluonqa.data.examples import Example
     from gluonqa.evaluation.breakdowns import Table
-
-
-def read_data(data: Path, columns: dict[str, str] | None, need_answers: bool) -> "list[Example]":
-    from gluonqa.data.formats import read_examples
-
-    dataset = read_examples(data, columns=columns, need_answers=need_answers)
-    if dataset.summary:
-        click.echo(dataset.summary, err=True)
-    return dataset.examples
-
-
-def check_output(out: Path, data: Path | None) -> None:
-    if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
-        raise InputError(f"Can't write {out}. Give --out a file's name, in a folder that exists.")
-    if data and out.exists() and data.exists() and out.samefile(data):
-        raise InputError(f"Writing {out} would replace the data in {data}. Choose another name.")
 
 
 @click.command()
@@ -48,6 +31,8 @@ def predict(
     **options: Any,
 ) -> None:
     """Answer every question of a file."""
+    from gluonqa.data.formats import read_data
+
     check_output(out, data)
     examples = read_data(data, columns, need_answers=False)
     reader = load_reader(model, device)
@@ -77,12 +62,13 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score answers by exact match and F1."""
+    from gluonqa.data.formats import read_data
     from gluonqa.evaluation import score
     from gluonqa.evaluation.breakdowns import break_down
 
     if predictions and (model or any(options.values())):
         raise InputError("--predictions scores a file as it is. Leave out the model's options.")
-    examples = read_data(data, columns, need_answers=True)
+    examples = read_data(data, columns)
     if predictions:
         from gluonqa.data.predictions import read_predictions
 

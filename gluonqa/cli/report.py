@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from gluonqa.cli.datasets import check_output, read_data
 from gluonqa.cli.extras import require_extra
 from gluonqa.cli.options import PATH, columns_option, load_reader, reader_options
 from gluonqa.errors import InputError
-from gluonqa.files import write_whole
+from gluonqa.files import check_output, write_whole
 
 
 @click.command()
@@ -46,12 +45,13 @@ def report(
     if out.suffix.lower() not in (".html", ".htm"):  # which no file of a run or a model is
         raise InputError(f"--out {out} must end in .html.")
     require_extra("report", "matplotlib", "jinja2")
+    from gluonqa.data.formats import read_data
     from gluonqa.report.page import render
     from gluonqa.report.runs import read_runs
 
     runs, findings = read_runs(folders), None
     if data is not None:
-        examples = read_data(data, columns, need_answers=True)
+        examples = read_data(data, columns)
         if unknown := set(chosen) - {each.id for each in examples}:
             raise InputError(
                 f"{data} has no question with the id {min(unknown)!r}. "

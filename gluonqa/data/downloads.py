@@ -43,9 +43,7 @@ _MINILM = {
     "vocab.txt": "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3",
     "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
 }
-_GLOVE_ARCHIVES = {f"glove.6B.{width}d": "glove.6B.zip" for width in (50, 100, 200, 300)} | {
-    "glove.840B.300d": "glove.840B.300d.zip"
-}
+_GLOVE_ARCHIVES = {"glove.6B.100d": "glove.6B.zip", "glove.840B.300d": "glove.840B.300d.zip"}
 _REASONS = {  # for the errors whose own messages are a page of nested exceptions
     requests.ConnectionError: "the connection failed",
     requests.Timeout: "the server does not answer",
@@ -60,11 +58,6 @@ def squad() -> tuple[Path, Path]:
 
 def glove(name: str) -> Path:
     """A path for `load_vectors`, such as `.../glove.6B.zip/glove.6B.100d.txt`."""
-    if name not in _GLOVE_ARCHIVES:
-        raise InputError(
-            f"There are no vectors named {name!r} to download. "
-            f"Choose from {', '.join(_GLOVE_ARCHIVES)}, or pass --vectors FILE."
-        )
     return _fetch(_Source(_GLOVE_BASE, _GLOVE_ARCHIVES[name], None, "--vectors")) / f"{name}.txt"
 
 

@@ -21,3 +21,8 @@ class Example:
     context: str
     answers: tuple[Gold, ...] = ()
     document: str = ""  # examples of one document are held out together
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """Of the answers that are in the context."""
+        return [(a.start, a.end) for a in self.answers if a.start is not None and a.end]

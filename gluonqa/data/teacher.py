@@ -17,6 +17,14 @@ class Opinion(NamedTuple):
     positions: NDArray[np.int32]  # in a file, characters of the context; in training, its tokens
     logits: NDArray[np.float16]
 
+    def within(self, window: slice) -> "Opinion | None":
+        """The opinion of a part of the context, unless that has no likely start or end."""
+        inside = (window.start <= self.positions) & (self.positions < window.stop)
+        logits = np.where(inside, self.logits, np.float16("-inf"))
+        if not np.isfinite(logits).any(axis=1).all():
+            return None
+        return Opinion(np.where(inside, self.positions - window.start, 0), logits)
+
 
 Opinions = dict[int, Opinion]  # by `question_key`
 

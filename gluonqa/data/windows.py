@@ -25,6 +25,12 @@ def reading_windows(length: int, size: int) -> list[Window]:
     return windows
 
 
+def random_window(length: int, size: int, position: float) -> slice:
+    """A window anywhere, placed by `position`, which lies in [0, 1)."""
+    start = int(position * (max(length - size, 0) + 1))
+    return slice(start, start + size)
+
+
 def training_window(length: int, size: int, first: int, last: int, position: float) -> slice:
     """A window that holds the tokens first..last, placed by `position`, which lies in [0, 1)."""
     size = min(max(size, last - first + 1), length)

@@ -44,7 +44,7 @@ def group_mistakes(
 
 
 def _nearest(example: Example, predicted: Span | None) -> tuple[Kind, Span | None]:
-    golds = [(a.start, a.end) for a in example.answers if a.start is not None and a.end]
+    golds = example.spans
     if not golds:
         return Kind.GOLD_NOT_IN_PASSAGE if example.answers else Kind.UNANSWERABLE, None
     if predicted is None:

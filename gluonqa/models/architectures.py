@@ -6,6 +6,7 @@ from gluonqa import ops
 from gluonqa.blocks.attention import attention_class
 from gluonqa.blocks.embedding import Embedding, ProjectedEmbedding
 from gluonqa.blocks.fusion import AlignedEncoder, MatchingRound
+from gluonqa.blocks.gated_attention import GatedAttention, GatedAttentionOutside
 from gluonqa.blocks.layers import Encoder, dropout
 from gluonqa.blocks.maps import Map, between_texts, within_context
 from gluonqa.blocks.pointers import (
@@ -70,9 +71,22 @@ class RNet(HybridBlock):
     def initialize(self, *arguments: Any, **options: Any) -> None:
         """The two encoders start as twins, so that a word looks alike in both texts."""
         super().initialize(*arguments, **options)
-        twins = named_parameters(self.question_encoder)
-        for name, parameter in named_parameters(self.passage_encoder).items():
-            twins[name].set_data(parameter.list_data()[0])
+        for of_passage, of_question in self.twins():
+            of_question.set_data(of_passage.list_data()[0])
+
+    def twins(self) -> list[tuple[mx.gluon.Parameter, ...]]:
+        encoders = self.passage_encoder, self.question_encoder
+        return list(zip(*(named_parameters(each).values() for each in encoders), strict=True))
+
+    def start_comparing(self) -> None:
+        """Additive attention is slow to learn that words can match, so this starts it there.
+
+        It lasts only if the encoders stay twins for a while, as under `tied_steps`.
+        """
+        if isinstance(self.attention, GatedAttention | GatedAttentionOutside):
+            self.passage_encoder.layers[-1].lift_states()
+            self.question_encoder.layers[-1].lift_states()
+            self.attention.start_comparing()
 
     def hybrid_forward(self, F: Backend, batch: Batch) -> Reading:
         lengths, question_lengths = batch.context.lengths, batch.question.lengths

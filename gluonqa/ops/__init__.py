@@ -7,7 +7,7 @@ CUDA kernel. Sequences are (batch, steps, ...), with one length per batch item.
 from gluonqa.ops.attention import additive_scores, masked_softmax
 from gluonqa.ops.attention_rnn import AttentionInputs, attention_rnn
 from gluonqa.ops.elementwise import dropout, sigmoid_gate
-from gluonqa.ops.padding import mask_last_axis, mask_steps
+from gluonqa.ops.padding import mask_steps
 from gluonqa.ops.products import (
     Frozen,
     Mixture,
@@ -38,7 +38,6 @@ __all__ = [
     "cell_step",
     "dropout",
     "join",
-    "mask_last_axis",
     "mask_steps",
     "masked_softmax",
     "project",

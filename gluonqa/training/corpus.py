@@ -49,7 +49,7 @@ class Corpus:
     def _item(
         self, example: Example, tokens: Tokens, context: Ids, opinions: Opinions | None
     ) -> Item | None:
-        spans = [(a.start, a.end) for a in example.answers if a.start is not None and a.end]
+        spans = example.spans
         if not spans and (example.answers or not self._null_answer):
             self._unlocated += bool(example.answers)
             self._unanswerable += not example.answers
@@ -90,7 +90,11 @@ class Corpus:
             "more left out with no answer in the context": self._unlocated,
         }
         remarks = "".join(f"; {count:,} {what}" for what, count in notes.items() if count)
-        return f"Training on {len(self.items):,} questions{remarks}."
+        summary = f"Training on {len(self.items):,} questions{remarks}."
+        if short := min(config.short_epochs, config.epochs):
+            size = self._window(epoch=0)
+            summary += f" Epochs in windows of {size} tokens: {short} of {config.epochs}."
+        return summary
 
     def share_of_tokens(self, test: Callable[[str], bool]) -> float:
         """Of those in the distinct contexts."""
@@ -100,16 +104,19 @@ class Corpus:
 
     def epoch(self, number: int) -> list[list[Item]]:
         """Batches of similar lengths, which depend only on the seed and the epoch's number."""
-        config, rng = self._config, np.random.default_rng([self._config.seed, number])
-        window = config.max_context_tokens
-        if number < config.short_epochs:
-            window = min(window, config.short_context_tokens)
-        size, items = config.batch_size, self._shuffled_items(window, rng)
+        rng = np.random.default_rng([self._config.seed, number])
+        size, items = self._config.batch_size, self._shuffled_items(self._window(number), rng)
         batches = []
         for first in range(0, len(items), size * _POOL_BATCHES):
             pool = sorted(items[first : first + size * _POOL_BATCHES], key=lambda i: len(i.context))
             batches += [pool[at : at + size] for at in range(0, len(pool), size)]
         return [batches[index] for index in rng.permutation(len(batches))]
+
+    def _window(self, epoch: int) -> int:
+        config = self._config
+        if epoch < config.short_epochs:
+            return min(config.short_context_tokens, config.max_context_tokens)
+        return config.max_context_tokens
 
     def _shuffled_items(self, size: int, rng: np.random.Generator) -> list[Item]:
         count = len(self.items)

@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
-from gluonqa.config.records import Record, Sources
+from gluonqa.config.records import Record
 from gluonqa.data import downloads
 from gluonqa.data.demo import demo_sample
 from gluonqa.data.examples import Example
-from gluonqa.data.formats import read_examples
+from gluonqa.data.formats import read_data
 from gluonqa.data.piece_table import PieceTable, load_piece_table
 from gluonqa.data.splits import hold_out
 from gluonqa.data.teacher import read_opinions
@@ -25,11 +24,11 @@ def read_questions(record: Record) -> tuple[list[Example], list[Example]]:
     sources = record.sources
     if sources.demo:
         return demo_sample()[:2]
-    dev = _read(sources.dev, sources) if sources.dev else None
+    dev = read_data(sources.dev, sources.columns) if sources.dev else None
     if not sources.train:
         train_path, dev_path = downloads.squad()
-        return _read(train_path), dev or _read(dev_path)
-    train = _read(sources.train, sources)
+        return read_data(train_path), dev or read_data(dev_path)
+    train = read_data(sources.train, sources.columns)
     if dev is None:
         train, dev = hold_out(train, record.training.seed)
         say(f"Holding out {len(dev):,} questions as dev, with their contexts.")
@@ -37,12 +36,6 @@ def read_questions(record: Record) -> tuple[list[Example], list[Example]]:
     if shared := sum(each.context in seen for each in dev):
         say(f"{shared:,} dev questions have a context of the training set, which flatters scores.")
     return train, dev
-
-
-def _read(path: Path, sources: Sources | None = None) -> list[Example]:
-    dataset = read_examples(path, columns=sources.columns if sources else None)
-    say(dataset.summary)
-    return dataset.examples
 
 
 def starting_model(record: Record, corpus: Corpus, original: Model | None) -> tuple[Model, str]:

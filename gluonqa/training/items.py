@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gluonqa.data.batches import Ids
 from gluonqa.data.teacher import Opinion
-from gluonqa.data.windows import training_window
+from gluonqa.data.windows import random_window, training_window
 
 NO_ANSWER = -1
 
@@ -21,8 +21,9 @@ class Item(NamedTuple):
         if len(self.context) <= size:
             return self
         if self.first == NO_ANSWER:
-            start = int(position * (len(self.context) - size + 1))
-            return Item(self.context[start : start + size], self.question, NO_ANSWER, NO_ANSWER)
+            kept = random_window(len(self.context), size, position)
+            return Item(self.context[kept], self.question, NO_ANSWER, NO_ANSWER)
         kept = training_window(len(self.context), size, self.first, self.last, position)
         first, last = self.first - kept.start, self.last - kept.start
-        return Item(self.context[kept], self.question, first, last)
+        opinion = self.opinion.within(kept) if self.opinion else None
+        return Item(self.context[kept], self.question, first, last, opinion)

@@ -74,7 +74,7 @@ class SpanLoss(HybridBlock):
         return temperature**2 * F.sum(F.BlockGrad(opinions) * gaps, axis=(1, 2))
 
     def _margin(self, F: Backend, weights: Tensor, lengths: Tensor) -> Tensor:
-        """How far the rows' norms are from their limits: too diffuse or too focused (R-NET, 6)."""
+        """How far each context word's attention is too diffuse or too focused (R-NET, 6)."""
         norms = F.sqrt(F.sum(F.square(weights), axis=2) + 1e-12)  # (batch, n)
         low, high = self.config.attention_norm_min, self.config.attention_norm_max
         outside = ops.mask_steps(F, F.relu(low - norms) + F.relu(norms - high), lengths)

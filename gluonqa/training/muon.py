@@ -17,7 +17,7 @@ def is_matrix(name: str, shape: Shape) -> bool:
 def move(weights: Tensor, direction: Tensor, shape: Shape, rate: float) -> None:
     """Update a matrix of this shape in place. It and the direction are flat."""
     rows, columns = shape
-    # Tall matrices go in bands, which is cheaper, and for an RNN is gate by gate.
+    # Tall matrices go in bands, which is cheaper.
     band = max(size for size in range(1, _MOST_ROWS + 1) if rows % size == 0)
     band = band if band >= 8 else rows
     step = orthogonalize(direction.reshape(-1, band, columns)).reshape(-1)

@@ -90,8 +90,13 @@ def _fine_tuning(name: str, original: Model) -> Config:
 
 
 def _preset_like(model: Model) -> str:
-    architecture = model.config.model_dump()["architecture"]
-    return next(n for n, p in PRESETS.items() if p["model"]["architecture"] == architecture)
+    own = model.config.model_dump()
+
+    def likeness(name: str) -> list[bool]:
+        other = PRESETS[name]["model"]
+        return [other.get(key) == own.get(key) for key in ("architecture", "attention")]
+
+    return max(PRESETS, key=likeness)
 
 
 def _check_sources(sources: Sources) -> None:

@@ -92,11 +92,16 @@ def _run(plan: Plan, resumed: Record | None, folder: RunFolder, devices: Devices
         say(f"The data of {' and '.join(others)} is not that of the recorded run.")
     say(corpus.summary)
 
+    versions = resumed.versions if resumed else _versions()
+    for name, now in _versions().items():
+        if versions.get(name, now) != now:
+            say(f"The run began with {name} {versions[name]}, and goes on with {now}.")
+
     loop = Loop(model, corpus, examples, dev, record.training, devices, folder)
     try:
         if not resumed:
             folder.clear()  # only now that nothing more can be refused
-        folder.write_record(record.model_copy(update={"hashes": hashes, "versions": _versions()}))
+        folder.write_record(record.model_copy(update={"hashes": hashes, "versions": versions}))
         return loop.run(original)
     except OSError as error:
         raise RunStoppedError(

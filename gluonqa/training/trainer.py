@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gluonqa.config import RNetConfig, TrainingConfig
+from gluonqa.config import TrainingConfig
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.models.model import Model, on_device
 from gluonqa.ops import descent
@@ -18,7 +18,6 @@ from gluonqa.runtime.memory import keep_all_arrays
 from gluonqa.training.items import Item
 from gluonqa.training.loss import SpanLoss
 from gluonqa.training.optimizers import Optimizer
-from gluonqa.training.tying import comparing, share_gradients
 
 
 class Trainer:
@@ -39,11 +38,12 @@ class Trainer:
         self._batcher = model.batcher(words)
         self._seed(step=0)
         network = model.network(devices)
+        self._tied_steps = 0 if model.weights else config.tied_steps  # trained encoders differ
+        if self._tied_steps:
+            network.start_comparing()
         self._loss = SpanLoss(network, config, model.config.null_answer, taught)
         self._loss.hybridize()
         self._parameters = named_parameters(network)
-        if config.tied_steps and model.weights is None and isinstance(model.config, RNetConfig):
-            self._start_comparing(model.config)
         self._trained = {n: p for n, p in self._parameters.items() if p.grad_req != "null"}
         weights = {name: each.data(devices.contexts[0]) for name, each in self._trained.items()}
         self._optimizer = Optimizer(weights, config, total_steps)
@@ -53,11 +53,6 @@ class Trainer:
             self._store = mx.kv.create("device")
             self._store.init("gradient", self._gradients[0])
             mx.nd.waitall()  # or the first push can overtake the initialization
-
-    def _start_comparing(self, config: RNetConfig) -> None:
-        random = {name: each.list_data()[0].asnumpy() for name, each in self._parameters.items()}
-        for name, weight in comparing(random, config).items():
-            self._parameters[name].set_data(mx.nd.array(weight))
 
     @on_mxnet_thread
     def step(self, step: int, items: Sequence[Item]) -> float:
@@ -72,8 +67,8 @@ class Trainer:
             if count > 1:
                 self._store.push("gradient", gradients)
                 self._store.pull("gradient", out=gradients[0])
-            if step <= self._config.tied_steps:
-                share_gradients(self._optimizer.pieces(gradients[0]))
+            if step <= self._tied_steps:
+                self._share_between_twins(gradients[0])
             norm = descent.norm(gradients[0])
             loss = sum(float(each.asnumpy().sum()) for each in losses) / len(items)
             if not math.isfinite(loss + norm):
@@ -96,6 +91,13 @@ class Trainer:
         for name, piece in self._optimizer.pieces(gradient).items():
             self._trained[name].grad(context).copyto(piece)
         return losses
+
+    def _share_between_twins(self, gradient: Tensor) -> None:
+        """With the sum of their gradients, equal parameters take equal steps."""
+        pieces = {self._trained[n]: each for n, each in self._optimizer.pieces(gradient).items()}
+        for one, other in self._loss.network.twins():
+            pieces[one] += pieces[other]
+            pieces[one].copyto(pieces[other])
 
     def _seed(self, step: int) -> None:
         """MXNet's generator can't be saved, so each step starts it afresh."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gluonqa.data.batches import Ids, Lexicon
+from gluonqa.data.windows import random_window
 from gluonqa.training.items import NO_ANSWER, Item
 
 _CANDIDATES = 6
@@ -46,8 +47,7 @@ class WrongPassages:
 def _random_windows(passages: list[Ids], size: int, rng: np.random.Generator) -> Iterator[Ids]:
     for which, where in rng.random((_CANDIDATES, 2)):
         passage = passages[int(which * len(passages))]
-        start = int(where * (max(len(passage) - size, 0) + 1))
-        yield passage[start : start + size]
+        yield passage[random_window(len(passage), size, where)]
 
 
 class OtherCases:

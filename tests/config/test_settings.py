@@ -43,6 +43,7 @@ def test_another_optimizer_brings_its_own_rate_unless_one_is_given():
         ({"cell": "rnn"}, "cell is 'rnn', but should be 'gru' or 'lstm'"),
         ({"architecture": "rnet"}, "architecture can't be set"),
         ({"wrong_passages": 1}, "wrong_passages needs null_answer=true"),
+        ({"default_vectors": "glove.7B"}, "should be 'glove.6B.100d', 'glove.840B.300d' or"),
         ({"tied_steps": 1}, "tied_steps needs the preset rnet"),
     ],
 )

@@ -111,8 +111,3 @@ def test_a_cache_that_cannot_be_written_names_the_setting(stocked, monkeypatch, 
     monkeypatch.setenv("GLUONQA_CACHE", str(tmp_path / "file"))
     with pytest.raises(InputError, match="set GLUONQA_CACHE"):
         squad()
-
-
-def test_unknown_vectors_list_the_known(mirror):
-    with pytest.raises(InputError, match=r"glove\.840B\.300d"):
-        glove("glove.7B")

@@ -6,7 +6,7 @@ from gluonqa.data.examples import Example, Gold
 from gluonqa.data.teacher import Opinion, question_key, read_opinions, write_opinions
 from gluonqa.errors import InputError
 from gluonqa.training.corpus import Corpus
-from gluonqa.training.items import NO_ANSWER
+from gluonqa.training.items import NO_ANSWER, Item
 from gluonqa.training.loss import SpanLoss
 
 
@@ -49,6 +49,7 @@ def test_only_the_short_epochs_have_the_narrower_windows():
     examples = [example(numbered(90), "w40")]
     corpus = corpus_of(examples, short_epochs=2, short_context_tokens=20)
     assert [len(corpus.epoch(number)[0][0].context) for number in range(4)] == [20, 20, 90, 90]
+    assert corpus.summary.endswith("Epochs in windows of 20 tokens: 2 of 10.")
     corpus = corpus_of(examples, short_epochs=1, max_context_tokens=10)
     assert len(corpus.epoch(0)[0][0].context) == 10
 
@@ -98,6 +99,16 @@ def test_other_cases_rewrite_the_words_and_keep_the_answer():
         ("which street", "lane"),
         ("WHICH STREET", "LANE"),
     }
+
+
+def test_a_window_keeps_what_the_teacher_thinks_of_its_tokens():
+    opinion = Opinion(np.array([[3, 41, 45], [43, 80, 44]]), np.zeros((2, 3), np.float16))
+    item = Item(np.arange(90), np.arange(2), 41, 43, opinion)
+    _, opinions = SpanLoss(None, preset("rnet").training, taught=True).targets(
+        [item.windowed(5, 0), item._replace(first=20, last=20).windowed(5, 0)]
+    )
+    assert opinions[0].tolist() == [[0, 0, 1, 0, 0], [0, 0, 0, 0, 1]]  # of tokens 39 to 43
+    assert not opinions[1].any()
 
 
 def test_a_teachers_characters_become_probabilities_of_tokens(tmp_path):

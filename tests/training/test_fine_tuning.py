@@ -42,6 +42,13 @@ def test_the_original_is_kept_where_it_is_better(tiny_model, first_words, sample
     np.testing.assert_equal(kept.weights, original.weights)
 
 
+def test_the_run_is_named_for_the_preset_of_its_model(sample, tmp_path):
+    small = {"max_steps": 1, "hidden_size": 4}
+    first = train("coattention", out=tmp_path / "first", settings=small, **sample)
+    train(init=first.model, out=tmp_path / "run", train=sample["train"], settings=small)
+    assert json.loads((tmp_path / "run/config.json").read_text())["preset"] == "coattention"
+
+
 def test_what_the_model_fixes_cannot_be_given(tiny_model, sample, tmp_path):
     options = {"out": tmp_path / "run", "init": tiny_model, "train": sample["train"]}
     with pytest.raises(InputError, match="hidden_size can't be set"):

@@ -67,6 +67,16 @@ def test_config_json_replays_a_run(run, tmp_path):
     assert_same_run(tmp_path / "again", tmp_path / "run")
 
 
+def test_a_resumed_run_keeps_the_versions_that_it_began_with(run, tmp_path, capsys):
+    run(settings={"max_steps": 1})
+    record = json.loads((path := tmp_path / "run/config.json").read_text())
+    record["versions"]["kernels"] = "other"
+    path.write_text(json.dumps(record))
+    run(settings={"max_steps": 2}, resume=True)
+    assert "The run began with kernels other, and goes on with" in capsys.readouterr().err
+    assert json.loads(path.read_text())["versions"] == record["versions"]
+
+
 def test_another_seed_gives_other_weights(run, tmp_path):
     run("one", settings={"max_steps": 1})
     run("two", settings={"max_steps": 1, "seed": 1})

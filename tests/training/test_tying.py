@@ -27,10 +27,13 @@ def test_the_encoders_stay_equal_for_the_tied_steps_and_then_part(options):
     assert equal == [True, True, True, False]
 
 
-def test_a_trained_model_keeps_its_weights():
-    model = random_model("rnet")
-    trainer = trainer_of(config_of("rnet tied_steps=3"), 1, model=model)
-    np.testing.assert_equal(trainer.model().weights, model.weights)
+def test_fine_tuning_ties_nothing():
+    def after_a_step(variant):
+        trainer = trainer_of(config_of(variant), 1, model=random_model("rnet"))
+        trainer.step(1, ITEMS)
+        return trainer.model().weights
+
+    np.testing.assert_equal(after_a_step("rnet tied_steps=3"), after_a_step("rnet"))
 
 
 def share_found(name, width, **settings):
