@@ -1,6 +1,7 @@
 """Contenders in processes of their own, which take turns."""
 
 import multiprocessing
+import os
 import pkgutil
 import statistics
 import sys
@@ -15,20 +16,21 @@ _resident: Any = None  # in a contender's process
 class Contender(ProcessPoolExecutor):
     """An object that lives in a new process. Its class, "module:Name", is imported only there."""
 
-    def __init__(self, kind: str, *arguments: object) -> None:
+    def __init__(self, kind: str, *arguments: object, **environment: str) -> None:
         if "gluonqa.runtime" in sys.modules:
             raise RuntimeError(
                 "gluonqa.runtime has set OpenMP variables that a peer would inherit."
             )
         super().__init__(1, multiprocessing.get_context("spawn"))
-        self.submit(_settle, kind, *arguments).result()
+        self.submit(_settle, kind, environment, *arguments).result()
 
     def call(self, method: str, *arguments: object) -> Any:
         return self.submit(_call, method, *arguments).result()
 
 
-def _settle(kind: str, *arguments: object) -> None:
+def _settle(kind: str, environment: dict[str, str], *arguments: object) -> None:
     global _resident
+    os.environ.update(environment)
     _resident = pkgutil.resolve_name(kind)(*arguments)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.contest import Contender, race, table
 from benchmarks.options import Options
+from gluonqa.kernels.native import BUILDS
 
 _GLUON = "benchmarks.gluon_training:GluonTraining"
 _TORCH = "benchmarks.torch_training:TorchTraining"
@@ -14,7 +15,8 @@ _TOLERANCE = 1e-3  # of the logits' range
 
 def report(options: Options) -> Iterator[str]:
     for preset in options.among(["rnet", "bidaf"]):
-        with Contender(_GLUON, preset, "CPU", options.squad, options.batches) as ours:
+        fused = _GLUON, preset, "CPU", options.squad, options.batches
+        with Contender(*fused) as ours:
             weights, batches = ours.call("weights"), ours.call("batches")
             with (
                 Contender(_TORCH, preset, weights, batches) as torch,
@@ -25,6 +27,9 @@ def report(options: Options) -> Iterator[str]:
                 lengths = ", ".join(str(batch.context.words.shape[1]) for batch, _ in batches)
                 yield f"{preset}, training at {lengths} tokens; logits agree to {error:.0e}"
                 yield table(race({"gluonqa": ours, **peers}, options.rounds))
+            if "bfloat16" in BUILDS:  # against ourselves, as the peers stay in float32
+                with Contender(*fused, GLUONQA_SIMD="bfloat16") as rounded:
+                    yield table(race({"bfloat16": rounded, "float32": ours}, options.rounds))
 
 
 def _check(ours: Contender, peers: dict[str, Contender], weights: dict[str, np.ndarray]) -> float:
