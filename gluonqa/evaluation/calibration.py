@@ -9,7 +9,9 @@ import numpy as np
 from gluonqa.data.examples import Example
 from gluonqa.evaluation.scores import score
 
-_PRIOR = 2.0  # the pull towards no change, which matters only for a few dozen questions
+# The pull of the slope and of the offset towards the earlier line. Among a few dozen questions, one
+# lucky guess would otherwise flatten the line, and give nonsense the score of a good answer.
+_PULL = np.array([50.0, 2.0])
 _LEAST_SLOPE = 0.05  # so that a likelier answer always scores higher
 _CLOSE_F1 = 66.0
 
@@ -33,15 +35,17 @@ def is_right(example: Example, answer: str) -> bool:
     return scores.exact_match > 0 or (len(example.answers) == 1 and scores.f1 >= _CLOSE_F1)
 
 
-def fit_calibration(probabilities: Sequence[float], right: Sequence[bool]) -> Calibration:
+def fit_calibration(
+    probabilities: Sequence[float], right: Sequence[bool], earlier: Calibration = UNCALIBRATED
+) -> Calibration:
     """Logistic regression, by Newton's method with short steps."""
     features = np.array([[_log_odds(each) for each in probabilities], np.ones(len(right))])
-    line = np.array(UNCALIBRATED)
+    line = np.array(earlier)
     for _ in range(100):
         scores = (1 + np.tanh((line[0] * features[0] + line[1]) / 2)) / 2
-        gradient = (features * (scores - right)).sum(axis=1) + _PRIOR * (line - UNCALIBRATED)
+        gradient = (features * (scores - right)).sum(axis=1) + _PULL * (line - earlier)
         curvature = np.einsum("in,jn,n->ij", features, features, scores * (1 - scores))
-        step = np.linalg.solve(curvature + _PRIOR * np.eye(2), gradient)
+        step = np.linalg.solve(curvature + np.diag(_PULL), gradient)
         line -= step / max(1, 5 * np.abs(step).max())
     return Calibration(max(float(line[0]), _LEAST_SLOPE), float(line[1]))
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from gluonqa.config import TrainingConfig
 from gluonqa.data.examples import Example
 from gluonqa.errors import RunStoppedError
-from gluonqa.evaluation.calibration import fit_calibration, is_right
+from gluonqa.evaluation.calibration import UNCALIBRATED, fit_calibration, is_right
 from gluonqa.models.model import Model
 from gluonqa.models.storage import save_model
 from gluonqa.progress import progress_bar, say
@@ -64,6 +64,7 @@ class Loop:
     def run(self, original: Model | None) -> TrainingResult:
         """Train from the folder's checkpoint. The result must beat `original` to replace it."""
         self._progress, state = self._folder.load_checkpoint()
+        self._earlier_calibration = original.calibration if original else UNCALIBRATED
         if state:
             self._trainer.restore(state)
             say(f"Resuming after step {self._progress.step:,}.")
@@ -179,7 +180,8 @@ class Loop:
         """The answers are the uncalibrated model's, to the dev questions."""
         pairs = [(each, found) for each, found in zip(self._dev, answers, strict=True) if found]
         right = [is_right(each, found.answer) for each, found in pairs]
-        return replace(model, calibration=fit_calibration([a.score for _, a in pairs], right))
+        line = fit_calibration([a.score for _, a in pairs], right, self._earlier_calibration)
+        return replace(model, calibration=line)
 
     def _checkpoint_is_due(self) -> bool:
         return time.monotonic() - self._saved_at >= self._config.checkpoint_seconds

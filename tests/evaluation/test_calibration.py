@@ -18,6 +18,17 @@ def test_a_few_questions_leave_scores_ordered_and_uncertain(right):
     assert 0 < line.apply(0.1) < line.apply(0.5) < line.apply(0.9) < 0.99
 
 
+@pytest.mark.parametrize("earlier", [UNCALIBRATED, Calibration(0.6, 0.7)])
+def test_lucky_guesses_among_a_few_questions_leave_nonsense_a_low_score(earlier):
+    probabilities = [0.002, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.6, 0.8, 0.9]
+    line = fit_calibration(probabilities, [True, True, False, True, False] * 2, earlier)
+    assert line.apply(1e-5) < 0.05
+
+
+def test_without_questions_the_earlier_line_stays():
+    assert fit_calibration([], [], Calibration(0.6, 0.7)) == (0.6, 0.7)
+
+
 def test_no_calibration_changes_nothing():
     assert [UNCALIBRATED.apply(p) for p in (0, 1e-9, 0.3)] == pytest.approx([0, 1e-9, 0.3])
 
