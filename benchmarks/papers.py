@@ -26,11 +26,6 @@ SIDE_RESULTS = {
     "rnet-no-characters": ["characters=none"],
     "rnet-original-pointer": ["pointer=original"],
 }
-_ONE_EPOCH = {
-    "basic": ["epochs=1"],
-    "bidaf": ["epochs=1"],
-    "rnet": ["epochs=1", "short_epochs=0", "tied_steps=500"],  # self-matching is for long passages
-}
 
 
 def training_arguments(name: str, given: argparse.Namespace) -> list[str]:
@@ -38,8 +33,10 @@ def training_arguments(name: str, given: argparse.Namespace) -> list[str]:
     vectors = given.vectors_300 if preset == "rnet" else given.vectors_100
     files = {"--train": given.train, "--dev": given.dev, "--vectors": vectors}
     arguments = ["train", "--config", f"recipes/{preset}.json"]
-    for change in [] if name in HEADLINES else _ONE_EPOCH[preset] + SIDE_RESULTS[name]:
-        arguments += ["--set", change]
+    if name in SIDE_RESULTS:
+        shortened = ["epochs=1", "tied_steps=500"] if preset == "rnet" else ["epochs=1"]
+        for change in shortened + SIDE_RESULTS[name]:
+            arguments += ["--set", change]
     for option, path in (files | {"--out": given.runs / name}).items():
         arguments += [option, str(path)] if path else []
     return arguments
