@@ -18,7 +18,7 @@ from tests.training.test_trainer import check_two_devices
 
 PAGE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
 PLUGIN, SCRIPT = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-TRAIN, ASK, PREDICT, EVALUATE = re.findall(r"^gluonqa (.*)", PAGE, re.MULTILINE)
+TRAIN, ASK, PREDICT, EVALUATE, *COMPARISON = re.findall(r"^gluonqa (.*)", PAGE, re.MULTILINE)
 BRIEFLY = " --max-steps 2"
 CONTEXT = "The mill opened in 1874."
 
@@ -63,6 +63,15 @@ def test_the_commands_of_the_page_train_and_answer(gluonqa, preset):
     gluonqa(PREDICT)
     assert json.loads(Path("predictions.json").read_text())["mill"] in CONTEXT
     assert gluonqa(EVALUATE) == gluonqa("evaluate dev.json --predictions predictions.json")
+
+
+def test_the_commands_of_the_page_compare_it_with_rnets(gluonqa, pytestconfig):
+    Path("recipes").symlink_to(pytestconfig.rootpath / "recipes")
+    *trainings, report = COMPARISON
+    for command in trainings:
+        gluonqa(f"{command} --demo{BRIEFLY}")
+    gluonqa(report)
+    assert re.search(r"attention<.*gated.*bilinear", Path("runs.html").read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("preset", ["bidaf", "rnet"])
