@@ -14,6 +14,7 @@ from gluonqa.data import downloads
 from gluonqa.data.batches import Batch
 from gluonqa.data.formats import read_examples
 from gluonqa.data.vectors import Vectors
+from gluonqa.kernels import build_info
 from gluonqa.models.model import Model, Weights, on_device
 from gluonqa.models.vocabulary import Vocabulary
 from gluonqa.runtime import mx, on_mxnet_thread
@@ -58,6 +59,9 @@ class GluonTraining:
         self._batches = [full[len(full) * (2 * n + 1) // (2 * count)] for n in range(count)]
         self._words, self._stepper = corpus.words, Stepper(config, corpus.words, Kernels[kernels])
         self._model = self._stepper.trainer.model()
+
+    def simd(self) -> str:
+        return build_info()["simd"]
 
     def weights(self) -> Weights | None:
         return self._model.weights

@@ -29,7 +29,8 @@ def report(options: Options) -> Iterator[str]:
                 yield table(race({"gluonqa": ours, **peers}, options.rounds))
             if "bfloat16" in BUILDS:  # against ourselves, as the peers stay in float32
                 with Contender(*fused, GLUONQA_SIMD="bfloat16") as rounded:
-                    yield table(race({"bfloat16": rounded, "float32": ours}, options.rounds))
+                    builds = {each.call("simd"): each for each in (rounded, ours)}
+                    yield table(race(builds, options.rounds))
 
 
 def _check(ours: Contender, peers: dict[str, Contender], weights: dict[str, np.ndarray]) -> float:
