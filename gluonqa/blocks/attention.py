@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gluonqa import ops
-from gluonqa.config import ModelConfig
+from gluonqa.config import ModelConfig, RecurrentConfig
 from gluonqa.errors import InputError
 from gluonqa.runtime import HybridBlock, Tensor, mx
 
@@ -29,7 +29,7 @@ class Attention(HybridBlock):
     padding, and the lengths are int32.
     """
 
-    def __init__(self, input_width: int, config: ModelConfig) -> None:
+    def __init__(self, input_width: int, config: RecurrentConfig) -> None:
         super().__init__()
         self.width = 2 * input_width  # that of [c; a]
 

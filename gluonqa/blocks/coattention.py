@@ -5,7 +5,7 @@ import numpy as np
 from gluonqa import ops
 from gluonqa.blocks.attention import Attended, Attention, register_attention
 from gluonqa.blocks.layers import Encoder, Linear, uniform, zeros
-from gluonqa.config import ModelConfig
+from gluonqa.config import RecurrentConfig
 from gluonqa.runtime import Backend, Tensor, mx
 
 
@@ -16,7 +16,7 @@ class Coattention(Attention):
     The sentinels come first, so the weights' first column is that of attending to no word.
     """
 
-    def __init__(self, input_width: int, config: ModelConfig) -> None:
+    def __init__(self, input_width: int, config: RecurrentConfig) -> None:
         super().__init__(input_width, config)
         self.projection = Linear(input_width, input_width)
         self.projection.weight.init = mx.init.Constant(np.eye(input_width))  # equal words match

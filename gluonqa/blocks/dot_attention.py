@@ -5,7 +5,7 @@ import numpy as np
 from gluonqa import ops
 from gluonqa.blocks.attention import Attended, Attention, register_attention
 from gluonqa.blocks.layers import from_array
-from gluonqa.config import ModelConfig
+from gluonqa.config import RecurrentConfig
 from gluonqa.runtime import Backend, Tensor
 
 
@@ -31,7 +31,7 @@ class BasicAttention(Attention):
 class BidirectionalAttention(Attention):
     """Context to question, and question to context (Cho and Seshadri, 2.3)."""
 
-    def __init__(self, input_width: int, config: ModelConfig) -> None:
+    def __init__(self, input_width: int, config: RecurrentConfig) -> None:
         super().__init__(input_width, config)
         self.width = 4 * input_width
         dot_product = np.zeros((3, 1, input_width))  # so that equal words match from the start

@@ -3,7 +3,7 @@
 from gluonqa import ops
 from gluonqa.blocks.fusion import EmbeddedText
 from gluonqa.blocks.layers import Linear, Recurrent, dropout, matrix, uniform, zeros
-from gluonqa.config import CompactConfig, ModelConfig
+from gluonqa.config import CompactConfig, RecurrentConfig
 from gluonqa.data.batches import MATCH_FLAGS, Batch, Text
 from gluonqa.runtime import Backend, HybridBlock, Tensor
 
@@ -13,7 +13,7 @@ _PADDING = 1  # the id of no character
 class CharacterCnn(HybridBlock):
     """A convolution over a word's characters, pooled by each filter's maximum (R-NET, 3)."""
 
-    def __init__(self, alphabet_size: int, config: ModelConfig) -> None:
+    def __init__(self, alphabet_size: int, config: RecurrentConfig) -> None:
         super().__init__()
         self.window, self.width = config.character_window, config.character_filters
         size = config.character_size
@@ -33,7 +33,7 @@ class CharacterCnn(HybridBlock):
 class CharacterRnn(HybridBlock):
     """The last state of an RNN over a word's characters (R-NET, 2.1)."""
 
-    def __init__(self, alphabet_size: int, config: ModelConfig) -> None:
+    def __init__(self, alphabet_size: int, config: RecurrentConfig) -> None:
         super().__init__()
         self.width = config.character_filters
         self.embedding = uniform(self, "embedding", (alphabet_size, config.character_size), 1.0)
@@ -57,7 +57,7 @@ class Embedding(HybridBlock):
     """
 
     def __init__(
-        self, vector_width: int, alphabet_size: int, config: ModelConfig, drop: bool
+        self, vector_width: int, alphabet_size: int, config: RecurrentConfig, drop: bool
     ) -> None:
         super().__init__()
         self.config, self.drop = config, drop
@@ -112,7 +112,7 @@ class ProjectedEmbedding(HybridBlock):
 
 
 def _make_char_encoder(
-    alphabet_size: int, config: ModelConfig
+    alphabet_size: int, config: RecurrentConfig
 ) -> CharacterCnn | CharacterRnn | None:
     if config.characters == "none":
         return None

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa import ops
-from gluonqa.config import ModelConfig
+from gluonqa.config import RecurrentConfig
 from gluonqa.runtime import Backend, HybridBlock, Tensor, mx
 
 
@@ -32,7 +32,7 @@ def from_array(block: HybridBlock, name: str, values: NDArray[Any]) -> mx.gluon.
     return block.params.get(name, shape=values.shape, init=mx.init.Constant(values))
 
 
-def dropout(F: Backend, x: Tensor, config: ModelConfig) -> Tensor:
+def dropout(F: Backend, x: Tensor, config: RecurrentConfig) -> Tensor:
     """Apply the model's dropout to x (batch, steps, width). Outside training, x is unchanged."""
     return ops.dropout(F, x, config.dropout, config.shared_dropout)
 
@@ -87,7 +87,7 @@ class Recurrent(CellBlock):
         return ops.rnn(F, x, lengths, self.cell, ops.CellWeights(**weights), self.bidirectional)
 
 
-def make_cell(config: ModelConfig) -> ops.Cell:
+def make_cell(config: RecurrentConfig) -> ops.Cell:
     """Describe the recurrent cell that the settings `cell` and `hidden_size` choose."""
     return ops.Cell(config.cell, config.hidden_size)
 
@@ -95,7 +95,7 @@ def make_cell(config: ModelConfig) -> ops.Cell:
 class Encoder(HybridBlock):
     """A stack of BiRNNs with dropout on each one's output. With no layers, it is the identity."""
 
-    def __init__(self, inputs: int, config: ModelConfig, layers: int = 1) -> None:
+    def __init__(self, inputs: int, config: RecurrentConfig, layers: int = 1) -> None:
         super().__init__()
         self.config, self.width = config, inputs
         self.layers = mx.gluon.nn.HybridSequential()

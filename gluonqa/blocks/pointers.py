@@ -3,14 +3,14 @@
 from gluonqa import ops
 from gluonqa.blocks.additive import AdditiveScores
 from gluonqa.blocks.layers import CellBlock, Encoder, Linear, uniform
-from gluonqa.config import ModelConfig, RNetConfig
+from gluonqa.config import RecurrentConfig, RNetConfig
 from gluonqa.runtime import Backend, HybridBlock, Tensor
 
 
 class LinearPointers(HybridBlock):
     """p¹ from [G; M], and p² from [G; BiRNN([p¹; M])] (Cho and Seshadri, 3.5)."""
 
-    def __init__(self, blended_width: int, modeled_width: int, config: ModelConfig) -> None:
+    def __init__(self, blended_width: int, modeled_width: int, config: RecurrentConfig) -> None:
         super().__init__()
         self.end_encoder = Encoder(1 + modeled_width, config)
         self.from_blended = Linear(blended_width, 2)  # G's share of both logits, in one pass over G

@@ -7,8 +7,10 @@ from gluonqa.config.settings import (
     Config,
     ModelConfig,
     ModelingConfig,
+    RecurrentConfig,
     RNetConfig,
     TrainingConfig,
+    TransformerConfig,
 )
 
 __all__ = [
@@ -18,7 +20,9 @@ __all__ = [
     "ModelConfig",
     "ModelingConfig",
     "RNetConfig",
+    "RecurrentConfig",
     "TrainingConfig",
+    "TransformerConfig",
     "diff_settings",
     "preset",
     "with_overrides",

@@ -7,7 +7,13 @@ To add a kind, write its settings, list them in `AnyModelConfig`, and add a row 
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from gluonqa.config.settings import CompactConfig, ModelConfig, ModelingConfig, RNetConfig
+from gluonqa.config.settings import (
+    CompactConfig,
+    ModelConfig,
+    ModelingConfig,
+    RNetConfig,
+    TransformerConfig,
+)
 
 
 class Architecture(NamedTuple):
@@ -17,12 +23,15 @@ class Architecture(NamedTuple):
     network: str  # a subclass of `networks.architectures.Network`
 
 
-_COLLATOR, _NETWORKS = "gluonqa.data.batches:Collator", "gluonqa.networks.architectures"
+_COLLATOR = "gluonqa.data.batches:Collator"
+_PACKED_COLLATOR = "gluonqa.data.packing:PackedCollator"
+_NETWORKS = "gluonqa.networks.architectures"
 
 ARCHITECTURES: dict[type[ModelConfig], Architecture] = {
     ModelingConfig: Architecture(_COLLATOR, f"{_NETWORKS}:ModelingReader"),
     RNetConfig: Architecture(_COLLATOR, f"{_NETWORKS}:RNet"),
     CompactConfig: Architecture(_COLLATOR, f"{_NETWORKS}:CompactReader"),
+    TransformerConfig: Architecture(_PACKED_COLLATOR, f"{_NETWORKS}:TransformerReader"),
 }
 
 

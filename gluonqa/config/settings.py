@@ -10,6 +10,7 @@ Count = Annotated[int, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
+WindowTokens = Annotated[int, Field(ge=16, le=4096)]
 
 
 class Settings(BaseModel):
@@ -21,14 +22,24 @@ class Settings(BaseModel):
 class ModelConfig(Settings):
     """The settings that every architecture has."""
 
-    cell: Literal["gru", "lstm"]
     hidden_size: Size
     dropout: Fraction
+    null_answer: bool = False  # "no answer" competes with the words, at a logit of 0
+    window_tokens: WindowTokens = 800  # of a context, read at a time
+
+    @property
+    def attention_name(self) -> str | None:
+        """The setting `attention`, or None for an architecture that has no such choice."""
+        return getattr(self, "attention", None)
+
+
+class RecurrentConfig(ModelConfig):
+    """The settings of the readers that encode whole words with recurrent cells."""
+
+    cell: Literal["gru", "lstm"]
     shared_dropout: bool = False  # one mask for all of a text's steps
     exact_match: bool = False  # flags on the words that the other text has too
     word_shapes: bool = False  # flags for capitals, digits and punctuation
-    null_answer: bool = False  # "no answer" competes with the words, at a logit of 0
-    window_tokens: Annotated[int, Field(ge=16, le=4096)] = 800  # of a context, read at a time
     # A token for each Korean syllable. Presets turn it on; a model saved without it had none.
     split_hangul: bool = False
     characters: Literal["cnn", "rnn", "none"] = "none"
@@ -37,19 +48,14 @@ class ModelConfig(Settings):
     character_window: Size = 5
     word_characters: Size = 10  # a longer word is cut to this many characters
 
-    @property
-    def attention_name(self) -> str | None:
-        """The setting `attention`, or None for an architecture that has no such choice."""
-        return getattr(self, "attention", None)
-
     @model_validator(mode="after")
-    def _window_fits_a_word(self) -> ModelConfig:
+    def _window_fits_a_word(self) -> RecurrentConfig:
         if self.characters == "cnn" and self.character_window > self.word_characters:
             raise ValueError("character_window can't exceed word_characters")
         return self
 
 
-class ModelingConfig(ModelConfig):
+class ModelingConfig(RecurrentConfig):
     """Cho and Seshadri's reader."""
 
     architecture: Literal["modeling"] = "modeling"
@@ -63,7 +69,7 @@ class ModelingConfig(ModelConfig):
         return self
 
 
-class RNetConfig(ModelConfig):
+class RNetConfig(RecurrentConfig):
     """Sankaranarayanan's R-NET."""
 
     architecture: Literal["rnet"] = "rnet"
@@ -83,7 +89,7 @@ class RNetConfig(ModelConfig):
         return self
 
 
-class CompactConfig(ModelConfig):
+class CompactConfig(RecurrentConfig):
     """The project's own reader, made for the most F1 per multiply-add."""
 
     architecture: Literal["compact"] = "compact"
@@ -92,8 +98,36 @@ class CompactConfig(ModelConfig):
     rounds: Layers = 2  # of matching; all but the first have self-attention too
 
 
+class TransformerConfig(ModelConfig):
+    """BERT's encoder (Devlin et al., 2019), which RoBERTa, DistilBERT and ELECTRA share."""
+
+    architecture: Literal["transformer"] = "transformer"
+    dropout: Fraction = 0.1
+    window_tokens: WindowTokens = 384  # word pieces, with the question and the special tokens
+    layers: Annotated[int, Field(ge=1, le=64)]
+    heads: Size  # which divide hidden_size among them
+    feed_forward_size: Positive
+    embedding_size: Size  # projected to hidden_size, if that differs
+    max_positions: Positive = 512
+    segments: Size = 2  # with one, the question and the context have the same embedding
+    norm_epsilon: Annotated[float, Field(gt=0)] = 1e-12
+
+    @model_validator(mode="after")
+    def _heads_are_equally_wide(self) -> TransformerConfig:
+        if self.hidden_size % self.heads:
+            raise ValueError(f"{self.heads} heads can't divide a hidden_size of {self.hidden_size}")
+        return self
+
+    @model_validator(mode="after")
+    def _window_has_positions(self) -> TransformerConfig:
+        if self.window_tokens > self.max_positions:
+            raise ValueError(f"window_tokens can't exceed max_positions, {self.max_positions}")
+        return self
+
+
 AnyModelConfig = Annotated[
-    ModelingConfig | RNetConfig | CompactConfig, Field(discriminator="architecture")
+    ModelingConfig | RNetConfig | CompactConfig | TransformerConfig,
+    Field(discriminator="architecture"),
 ]
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gluonqa.config import ModelConfig
+from gluonqa.config import RecurrentConfig
 
 Ids = NDArray[np.int32]
 MATCH_FLAGS = 3  # the same word; the same in lower case; the same first five letters
@@ -81,7 +81,7 @@ class Lexicon:
 class Collator:
     """Makes batches of texts that are numbered by a lexicon with these words."""
 
-    def __init__(self, words: Sequence[str], source: WordSource, config: ModelConfig) -> None:
+    def __init__(self, words: Sequence[str], source: WordSource, config: RecurrentConfig) -> None:
         words = [word[:_LONGEST_WORD] for word in words]
         self._vectors = _look_up_vectors(words, source, config.word_shapes)
         has_characters = config.characters != "none"
