@@ -20,7 +20,7 @@ class Architecture(NamedTuple):
     """One kind of network. Each field is a class's import path, as "module:name"."""
 
     featurizer: str  # turns texts into the network's batches; must not import MXNet
-    network: str  # a subclass of `networks.architectures.Network`
+    network: str  # a subclass of `networks.network.Network`
 
 
 _COLLATOR = "gluonqa.data.batches:Collator"

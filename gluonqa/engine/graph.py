@@ -4,7 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-OPSET = 1  # raised whenever an operator is added, or gains an attribute
+OPSET = 2  # raised whenever an operator is added, or gains an attribute
+_FIRST_OPSETS = dict.fromkeys(
+    ["divide_by_root_width", "layer_norm", "linear", "matmul", "mean", "multi_head_attention"], 2
+)
 
 
 class Node(NamedTuple):
@@ -34,6 +37,11 @@ class Graph:
     nodes: list[Node]
     outputs: list[Output]
 
+    @property
+    def opset(self) -> int:
+        """The earliest with all its operators, so that older versions load what they can run."""
+        return max((_FIRST_OPSETS.get(node.operator, 1) for node in self.nodes), default=1)
+
     def prune(self, outputs: list[Output]) -> Graph:
         """The part of the graph that these of its outputs need."""
         needed, nodes = {each.value for each in outputs}, []
@@ -49,7 +57,7 @@ class Graph:
             ",\n".join(json.dumps(each._asdict()) for each in part)
             for part in (self.nodes, self.outputs)
         )
-        return f'{{"opset": {OPSET},\n"nodes": [\n{nodes}],\n"outputs": [\n{outputs}]}}\n'
+        return f'{{"opset": {self.opset},\n"nodes": [\n{nodes}],\n"outputs": [\n{outputs}]}}\n'
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:

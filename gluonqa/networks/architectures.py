@@ -1,6 +1,7 @@
 """The papers' networks, and our own."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 from gluonqa import ops
 from gluonqa.blocks.attention import attention_class
@@ -17,29 +18,18 @@ from gluonqa.blocks.pointers import (
     QuestionPooling,
 )
 from gluonqa.blocks.self_matching import SelfMatching
-from gluonqa.config import CompactConfig, ModelingConfig, RNetConfig
+from gluonqa.blocks.transformer import SpanPointers, TransformerEmbedding, TransformerLayer
+from gluonqa.config import CompactConfig, ModelingConfig, RNetConfig, TransformerConfig
 from gluonqa.data.batches import MATCH_FLAGS, Batch
+from gluonqa.data.packing import PACKED_INPUTS, PackedBatch, Stretch
+from gluonqa.model.model import Model
 from gluonqa.model.outputs import Reading
-from gluonqa.runtime import Backend, HybridBlock, mx
+from gluonqa.networks.network import Network, RecurrentNetwork
+from gluonqa.runtime import Backend, Tensor, mx
 from gluonqa.runtime.arrays import named_parameters
 
 
-class Network(HybridBlock):
-    """The base of every architecture in `config.registry`, with the hooks that training calls.
-
-    A subclass is built from its settings, the width of a word's frozen vector and the number of
-    character ids. Its `hybrid_forward` takes a `Batch` and returns a `Reading`.
-    """
-
-    def tied_parameters(self) -> list[tuple[mx.gluon.Parameter, ...]]:
-        """List the pairs of parameters that are kept equal for the first `tied_steps` steps."""
-        return []
-
-    def init_word_matching(self) -> None:
-        """Adjust fresh weights before a run with `tied_steps`. By default, do nothing."""
-
-
-class ModelingReader(Network):
+class ModelingReader(RecurrentNetwork):
     """Embed, encode, attend, model and point (Cho and Seshadri, 3)."""
 
     def __init__(self, config: ModelingConfig, vector_width: int, alphabet_size: int) -> None:
@@ -63,7 +53,7 @@ class ModelingReader(Network):
         return Reading(start, end, label_cross_attention(self.config.attention, *weights))
 
 
-class RNet(Network):
+class RNet(RecurrentNetwork):
     """Encode, attend to the question, match the passage with itself, and point (R-NET, 2)."""
 
     def __init__(self, config: RNetConfig, vector_width: int, alphabet_size: int) -> None:
@@ -114,7 +104,7 @@ class RNet(Network):
         return Reading(start, end, maps + label_self_attention("self-matching", self_weights))
 
 
-class CompactReader(Network):
+class CompactReader(RecurrentNetwork):
     """Encode each text beside the other, match them in rounds, and point."""
 
     def __init__(self, config: CompactConfig, vector_width: int, alphabet_size: int) -> None:
@@ -139,3 +129,41 @@ class CompactReader(Network):
         c, q = dropout(F, c, self.config), dropout(F, q, self.config)
         start, end = self.pointers(c, q, context.lengths, question.lengths)
         return Reading(start, end, maps)
+
+
+class TransformerReader(Network):
+    """Embed the question and the context as one sequence, encode it, and point (BERT, 4.2)."""
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.embedding = TransformerEmbedding(config)
+        self.layers = mx.gluon.nn.HybridSequential()
+        self.layers.add(*(TransformerLayer(config) for _ in range(config.layers)))
+        self.pointers = SpanPointers(config.hidden_size)
+
+    def hybrid_forward(self, F: Backend, batch: PackedBatch) -> Reading:
+        """Compute the start and end logits, each (batch, n), and the attention maps."""
+        x, maps = self.embedding(batch), []  # (tokens, h)
+        for number, layer in enumerate(self.layers, start=1):
+            x, weights = layer(x, batch)
+            maps += label_cross_attention(f"layer {number}", weights)
+        start, end = self.pointers(x, batch)
+        return Reading(start, end, maps)
+
+    @classmethod
+    def for_model(cls, model: Model) -> Self:
+        """Build the network from the model's settings alone."""
+        assert isinstance(model.config, TransformerConfig)
+        return cls(model.config)
+
+    def symbolic_batch(self) -> PackedBatch:
+        """Make a `PackedBatch` of variables."""
+        return PackedBatch.from_named({name: mx.sym.var(name) for name in PACKED_INPUTS})
+
+    def as_batch(self, fields: Sequence[Tensor]) -> PackedBatch:
+        """Rebuild a `PackedBatch` from Gluon's lists."""
+        return PackedBatch._make(Stretch(*x) if isinstance(x, list | tuple) else x for x in fields)
+
+    def is_decayed(self, name: str) -> bool:
+        """Spare the biases and the norms' gains, as BERT does."""
+        return not name.endswith((".bias", ".gain"))

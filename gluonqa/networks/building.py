@@ -1,17 +1,15 @@
 """From a model to its Gluon network. Every function here needs MXNet's thread."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from gluonqa.blocks.attention import check_attended, has_plugin
 from gluonqa.config.registry import load_network_class
-from gluonqa.data.batches import SHAPE_FLAGS, Batch, Text
 from gluonqa.errors import InputError
 from gluonqa.model.model import Model, Weights
-from gluonqa.networks.architectures import Network
-from gluonqa.runtime import HybridBlock, Tensor, mx
+from gluonqa.networks.network import AnyBatch, Network
+from gluonqa.runtime import HybridBlock, mx
 from gluonqa.runtime.arrays import named_parameters, to_device
 from gluonqa.runtime.backend import use_kernels
 from gluonqa.runtime.devices import Devices
@@ -19,9 +17,7 @@ from gluonqa.runtime.devices import Devices
 
 def build_architecture(model: Model) -> Network:
     """Build the model's network, leaving its parameters uninitialized."""
-    config, vocabulary = model.config, model.vocabulary
-    width = vocabulary.width + SHAPE_FLAGS * config.word_shapes
-    return load_network_class(config)(config, width, vocabulary.alphabet)
+    return load_network_class(model.config).for_model(model)
 
 
 def build_network(model: Model, devices: Devices) -> Network:
@@ -58,12 +54,6 @@ def check_weights(network: HybridBlock, weights: Weights) -> None:
             )
 
 
-def on_device(batch: Batch, context: mx.Context) -> Batch:
+def on_device(batch: AnyBatch, context: mx.Context) -> AnyBatch:
     """Copy a batch of NumPy arrays to MXNet."""
-    return Batch.from_named({n: to_device(x, context) for n, x in batch.named().items()})
-
-
-def as_batch(fields: Sequence[Tensor]) -> Batch:
-    """Rebuild a `Batch` from the plain lists into which Gluon turns a hybridized block's input."""
-    vectors, char_ids, context, question = fields
-    return Batch(vectors, char_ids, Text(*context), Text(*question))
+    return batch.from_named({n: to_device(x, context) for n, x in batch.named().items()})

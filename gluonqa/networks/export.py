@@ -8,11 +8,11 @@ from itertools import pairwise
 from typing import Any
 
 from gluonqa.blocks.attention import has_plugin
-from gluonqa.data.batches import INPUTS, Batch
 from gluonqa.engine import Graph, Node, Output
 from gluonqa.engine.operators import FUSED_PREFIX, bind
 from gluonqa.model.model import Model
 from gluonqa.networks.building import build_architecture, check_weights, without_dropout
+from gluonqa.networks.network import Network
 from gluonqa.networks.translation import RULES
 from gluonqa.runtime import Tensor, mx, on_mxnet_thread
 from gluonqa.runtime.arrays import named_parameters
@@ -33,14 +33,18 @@ def with_graph(model: Model) -> Model:
     network = build_architecture(without_dropout(model))
     if model.weights is not None:
         check_weights(network, model.weights)
-    absent = () if model.config.exact_match else ("context_matches", "question_matches")
-    inputs = {name: None if name in absent else mx.sym.var(name) for name in INPUTS}
+    return replace(model, graph=trace(network))
+
+
+@on_mxnet_thread
+def trace(network: Network) -> Graph:
+    """Export a network that has no dropout. Its graph gives the logits, and then the maps."""
     with use_kernels(Kernels.CPU, accumulating=False):
-        start, end, maps = network(Batch.from_named(inputs))
+        start, end, maps = network(network.symbolic_batch())
     outputs = [(start, ["start"]), (end, ["end"])]
     outputs += [(weights, labels) for *labels, weights in maps]
     paths = {parameter.name: path for path, parameter in named_parameters(network).items()}
-    return replace(model, graph=export_symbols(outputs, paths))
+    return export_symbols(outputs, paths)
 
 
 def export_symbols(outputs: Sequence[tuple[Tensor, list[str]]], paths: Mapping[str, str]) -> Graph:

@@ -1,24 +1,24 @@
 """Answering with MXNet's help: on a GPU, with a plugin, or from a model that has no graph."""
 
-from gluonqa.data.batches import Batch
 from gluonqa.model.model import Model
 from gluonqa.model.outputs import Map, Reading
-from gluonqa.networks.building import as_batch, build_network, on_device, without_dropout
+from gluonqa.networks.building import build_network, on_device, without_dropout
+from gluonqa.networks.network import AnyBatch, Network, NetworkWrapper
 from gluonqa.ops.selfcheck import open_checked_devices
-from gluonqa.runtime import Backend, HybridBlock, Tensor, on_mxnet_thread
+from gluonqa.runtime import Backend, Tensor, on_mxnet_thread
 from gluonqa.runtime.backend import use_kernels
 from gluonqa.runtime.devices import Devices
 
 
-class _Flattened(HybridBlock):
+class _Flattened(NetworkWrapper):
     """Flattens a `Reading` to a list of tensors, and keeps the attention maps' labels in `maps`."""
 
-    def __init__(self, network: HybridBlock, with_attention: bool) -> None:
-        super().__init__()
-        self.network, self.with_attention = network, with_attention
+    def __init__(self, network: Network, with_attention: bool) -> None:
+        super().__init__(network)
+        self.with_attention = with_attention
 
-    def hybrid_forward(self, F: Backend, batch: Batch) -> list[Tensor]:
-        reading = self.network(as_batch(batch))
+    def hybrid_forward(self, F: Backend, batch: AnyBatch) -> list[Tensor]:
+        reading = self.network(self.network.as_batch(batch))
         self.maps: list[Map] = reading.attention if self.with_attention else []
         return [reading.start, reading.end, *(each.weights for each in self.maps)]
 
@@ -43,7 +43,7 @@ class GluonForward:
         self._network.hybridize()
 
     @on_mxnet_thread
-    def __call__(self, batch: Batch) -> Reading:
+    def __call__(self, batch: AnyBatch) -> Reading:
         """Run the network on a batch, and copy its logits and any attention maps to NumPy."""
         with use_kernels(self._devices.kernels, accumulating=False):
             outputs = self._network(on_device(batch, self._devices.contexts[0]))

@@ -18,7 +18,7 @@ def dropout(F: Backend, x: Tensor, rate: float, shared_over_time: bool = False) 
 
     Args:
         F: `mx.nd` or `mx.sym`.
-        x: (batch, steps, width), as is the result.
+        x: (batch, steps, width) or (tokens, width), as is the result.
         rate: The probability of dropping an element, at least 0 and below 1.
         shared_over_time: Whether an item's steps all take one mask (variational dropout).
     """

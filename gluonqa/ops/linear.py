@@ -1,9 +1,9 @@
 """Matrix products, and the algebraic shortcuts that make them smaller."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gluonqa.ops.fused import as_int32, call, is_fused
-from gluonqa.ops.padding import mask_steps
+from gluonqa.ops.padding import gather, mask_steps
 from gluonqa.runtime import Backend, Tensor
 
 
@@ -27,6 +27,7 @@ class Scaled(NamedTuple):
     scale: Tensor  # (batch, 1, width)
 
 
+type Activation = Literal["none", "gelu"]
 type Part = Tensor | Frozen | Mixture | Scaled
 type Parts = Part | list[Part]  # stands for the parts joined along the last axis
 
@@ -99,6 +100,27 @@ def project(F: Backend, parts: Parts, weight: Tensor, lengths: Tensor | None = N
     return call(F, "project", weight, *inputs, parts=",".join(kinds), use_lengths=use_lengths)
 
 
+def linear(
+    F: Backend, x: Tensor, weight: Tensor, bias: Tensor, activation: Activation = "none"
+) -> Tensor:
+    """A dense layer, activation(x Wᵀ + b).
+
+    Args:
+        F: `mx.nd` or `mx.sym`.
+        x: (..., inputs).
+        weight: (outputs, inputs).
+        bias: (outputs).
+        activation: "none", or "gelu" for y Φ(y), with the exact normal distribution.
+
+    Returns:
+        (..., outputs).
+    """
+    if is_fused():
+        return call(F, "linear", x, weight, bias, activation=activation)
+    y = F.broadcast_add(F.dot(x, weight, transpose_b=True), bias)
+    return F.LeakyReLU(y, act_type="gelu") if activation == "gelu" else y
+
+
 def batch_dot(F: Backend, a: Tensor, b: Tensor, transpose_b: bool = False) -> Tensor:
     """Multiply two matrices for each batch item.
 
@@ -130,7 +152,7 @@ def conv_max_pool(F: Backend, table: Tensor, ids: Tensor, window: int) -> Tensor
     """
     if is_fused():
         return call(F, "conv_max_pool", table, as_int32(F, ids))
-    entries = F.take(table, F.BlockGrad(ids))  # (words, chars, window, filters)
+    entries = gather(F, table, ids)  # (words, chars, window, filters)
     taps = [
         F.slice(entries, begin=(None, k, k), end=(None, k + 1 - window or None, k + 1))
         for k in range(window)

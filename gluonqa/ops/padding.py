@@ -1,4 +1,4 @@
-"""Replacing padding, in stock operators. Whatever was there, NaN included, is gone."""
+"""Padding, in stock operators. Masking it replaces whatever was there, NaN included."""
 
 from gluonqa.runtime import Backend, Tensor
 
@@ -6,6 +6,11 @@ from gluonqa.runtime import Backend, Tensor
 def as_float32(F: Backend, lengths: Tensor) -> Tensor:
     """Lengths for MXNet's sequence operators, which leave the lengths' gradient unwritten."""
     return F.BlockGrad(F.cast(lengths, dtype="float32"))
+
+
+def gather(F: Backend, table: Tensor, rows: Tensor) -> Tensor:
+    """Look up the rows (...) of a table (rows, width), giving (..., width)."""
+    return F.take(table, F.BlockGrad(rows))
 
 
 def mask_steps(F: Backend, x: Tensor, lengths: Tensor, value: float = 0.0) -> Tensor:

@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 
 from gluonqa import ops
 from gluonqa.config import TrainingConfig
-from gluonqa.data.batches import Batch
-from gluonqa.networks.building import as_batch
-from gluonqa.runtime import Backend, HybridBlock, Tensor
+from gluonqa.networks.network import AnyBatch, Network, NetworkWrapper
+from gluonqa.runtime import Backend, Tensor
 from gluonqa.training.items import Item
 
 
-class SpanLoss(HybridBlock):
+class SpanLoss(NetworkWrapper):
     """-log p(start) - log p(end) of each example, plus any distillation and attention terms.
 
     Args:
-        network: Gives a `Reading` for a `Batch`.
+        network: Gives a `Reading` for a batch.
         config: Sets the weights of the extra terms, and the distillation temperature.
         null_answer: Whether "no answer" competes with the tokens, at a logit of 0.
         distill: Whether `targets` also gives the teacher's probabilities.
@@ -26,14 +25,13 @@ class SpanLoss(HybridBlock):
 
     def __init__(
         self,
-        network: HybridBlock,
+        network: Network,
         config: TrainingConfig,
         null_answer: bool = False,
         distill: bool = False,
     ) -> None:
-        super().__init__()
-        self.network, self.config = network, config
-        self.null_answer, self.distill = null_answer, distill
+        super().__init__(network)
+        self.config, self.null_answer, self.distill = config, null_answer, distill
 
     def targets(self, items: Sequence[Item]) -> list[NDArray[Any]]:
         """Make the arrays that `hybrid_forward` takes after the batch."""
@@ -56,7 +54,7 @@ class SpanLoss(HybridBlock):
         return [answers, soft_targets]
 
     def hybrid_forward(
-        self, F: Backend, batch: Batch, answers: Tensor, soft_targets: Tensor | None = None
+        self, F: Backend, batch: AnyBatch, answers: Tensor, soft_targets: Tensor | None = None
     ) -> Tensor:
         """Run the network, and return each example's loss, of shape (batch).
 
@@ -67,7 +65,7 @@ class SpanLoss(HybridBlock):
             soft_targets: (batch, 2, n): the teacher's start and end probabilities, which are all 0
                 for an example that has none.
         """
-        batch = as_batch(batch)
+        batch = self.network.as_batch(batch)
         reading, lengths = self.network(batch), batch.context.lengths
         logits = F.stack(reading.start, reading.end, axis=1)  # (batch, 2, n)
         loss = self._cross_entropy(F, logits, lengths, answers)

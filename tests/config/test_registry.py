@@ -6,7 +6,7 @@ from gluonqa.config import PRESETS, preset, with_overrides
 from gluonqa.config.presets import find_nearest_preset
 from gluonqa.config.registry import ARCHITECTURES, load_featurizer_class, load_network_class
 from gluonqa.config.settings import AnyModelConfig
-from gluonqa.networks.architectures import Network
+from gluonqa.networks.network import Network
 from tests.networks import tiny
 
 
