@@ -35,14 +35,14 @@ class AttentionSweep {
     attended_ = Matrix(1, p.width);
     PackedWeightCache own;
     PackedWeightCache& weight_cache = p.rnn.weight_cache ? *p.rnn.weight_cache : own;
-    const Panels key_weight = panels_of(transpose(key_weight_of(p, p.inputs)), weight_cache);
-    const Panels input_weight = panels_of(transpose(input_weight_of(p, p.inputs)), weight_cache);
+    const Weight key_weight(key_weight_of(p, p.inputs), weight_cache);
+    const Weight input_weight(input_weight_of(p, p.inputs), weight_cache);
     const Matrix from_input(sweep_.examples().size(), input_weight_of(p, p.inputs).rows);
     std::vector<AdditiveScorer> scorers = make_scorers(p);
 
     for (Index step = 0; step < sweep_.steps(); ++step) {
       const Out keys = sweep_.at_step(keys_, step);
-      gemm(sweep_.at_step(sweep_.previous_states(), step), key_weight, keys);
+      key_weight.multiply(sweep_.at_step(sweep_.previous_states(), step), keys);
       for (Index rank = 0; rank < keys.rows; ++rank) {
         const Index token = sweep_.token(step, rank);
         float* alpha = weights + token * p.sources;
@@ -51,7 +51,7 @@ class AttentionSweep {
         softmax_row<false>(p.question_lengths[sweep_.examples()[rank]], p.sources, alpha, alpha);
       }
       for (Index rank = 0; rank < keys.rows; ++rank) gate(p, step, rank, weights);
-      gemm(sweep_.at_step(gated_, step), input_weight, from_input.row_range(0, keys.rows));
+      input_weight.multiply(sweep_.at_step(gated_, step), from_input.row_range(0, keys.rows));
       sweep_.forward(step, states, [&](Index rank) { return from_input[rank]; });
     }
   }

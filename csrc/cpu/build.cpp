@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <initializer_list>
 #include <limits>
 #include <memory>
@@ -42,7 +43,11 @@ GLUONQA_PRAGMA(GCC target(GLUONQA_TARGET))
 #include "cpu/conv_max_pool.cpp"
 #include "cpu/dropout.cpp"
 #include "cpu/gemm.cpp"
+#include "cpu/gemm_int8.cpp"
+#include "cpu/layer_norm.cpp"
+#include "cpu/linear.cpp"
 #include "cpu/masked_softmax.cpp"
+#include "cpu/multi_head_attention.cpp"
 #include "cpu/optimizer_step.cpp"
 #include "cpu/orthogonalize.cpp"
 #include "cpu/project.cpp"
@@ -72,6 +77,12 @@ constexpr Kernels kKernels = [] {
   table.batch_dot_backward = batch_dot_backward;
   table.project = project;
   table.project_backward = project_backward;
+  table.linear = linear;
+  table.linear_backward = linear_backward;
+  table.layer_norm = layer_norm;
+  table.layer_norm_backward = layer_norm_backward;
+  table.multi_head_attention = multi_head_attention;
+  table.multi_head_attention_backward = multi_head_attention_backward;
   table.rnn = rnn;
   table.rnn_backward = rnn_backward;
   table.attention_rnn = attention_rnn;

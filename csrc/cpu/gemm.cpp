@@ -8,6 +8,13 @@ namespace {
 
 constexpr Index kBlockDepth = 400, kBlockCols = 1632;
 
+// Calls body(first, count) on blocks that begin at the same places for every depth. So zeros of
+// padding change no sum, not even in its last bit, which int8 would magnify.
+template <class Body>
+void for_depths(Index depth, Body body) {
+  for (Index k = 0; k < depth; k += kBlockDepth) body(k, std::min(kBlockDepth, depth - k));
+}
+
 struct Tile {
   const float* a;
   Index a_row_stride, a_depth_stride;
@@ -45,20 +52,10 @@ void gemm_tile(const Tile& tile) {
       }
     }
   }
-  const bool adding = tile.write == kAdd;
+  const Write write = tile.write;
   const FirstLanes last = tile.last;
 #pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) {
-#pragma GCC unroll 3
-    for (int v = 0; v < kVectors; ++v) {
-      float* to = c + row * c_stride + v * kLanes;
-      if (v + 1 < kVectors || last.count == kLanes) {
-        store(to, adding ? load(to) + sums[row][v] : sums[row][v]);
-      } else {
-        last.store(to, adding ? last.load(to) + sums[row][v] : sums[row][v]);
-      }
-    }
-  }
+  for (int row = 0; row < kRows; ++row) write_row(sums[row], c + row * c_stride, last, write);
 }
 
 template <int... kSizes>
@@ -69,7 +66,8 @@ constexpr auto kTileKernels =
     tile_kernels(std::make_integer_sequence<int, kTileRows * kTileVectors>());
 
 // Multiplies a block of A by B's rows from `first_k` on.
-void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Prefetcher& prefetcher) {
+void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Epilogue epilogue,
+                Prefetcher& prefetcher) {
   constexpr Index kDepth = kBlockDepth / kFactorsPerLane;
   thread_local Matrix along(kBlockRows, kDepth), down(kDepth, kBlockRows + 16);
   thread_local Matrix one_panel(kDepth, kPanelCols);
@@ -87,30 +85,8 @@ void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Prefetch
       kTileKernels[(rows - 1) * kTileVectors + vectors - 1](
           {block.data + row * row_stride, row_stride, depth_stride, panel.data, depth, c[row] + col,
            c.stride, last, write, prefetcher});
+      epilogue.from(row, col, c.stride).apply(c.row_range(row, rows).col_range(col, cols));
     }
-  }
-}
-
-// Writes the transpose of `from`, of at most kLanes rows and columns, as whole vectors.
-void transpose_square(In from, float* to, Index to_stride) {
-  Vec rows[kLanes], next[kLanes];
-  const FirstLanes lanes{from.cols};
-#pragma GCC unroll 16
-  for (int i = 0; i < kLanes; ++i) rows[i] = i < from.rows ? lanes.load(from[i]) : Vec{};
-  // Interleaving the two halves log2(kLanes) times is a transposition.
-#pragma GCC unroll 4
-  for (int round = 1; round < kLanes; round *= 2) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kLanes / 2; ++i) {
-      next[2 * i] = shuffle<interleaved<0>>(rows[i], rows[i + kLanes / 2]);
-      next[2 * i + 1] = shuffle<interleaved<kLanes / 2>>(rows[i], rows[i + kLanes / 2]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) rows[i] = next[i];
-  }
-#pragma GCC unroll 16
-  for (int i = 0; i < kLanes; ++i) {
-    if (i < from.cols) store(to + i * to_stride, rows[i]);
   }
 }
 
@@ -140,34 +116,35 @@ void Packed::assign(Operand b) {
 
 Panels panels_of(Operand weight, PackedWeightCache& cache) {
   const In stored = weight.stored;
-  const PackedWeightCache::Key key{stored.data, weight.rows(), weight.cols(), stored.stride};
+  const PackedWeightCache::Key key{stored.data, weight.rows(), weight.cols(), stored.stride,
+                                   Precision::kFloat32};
   return {cache.get(key, [&] { return Packed(weight).release(); }), weight.rows()};
 }
 
-void gemm(Operand a, Panels b, Out c, Write write, Prefetcher& prefetcher) {
+void gemm(Operand a, Panels b, Out c, Write write, Epilogue epilogue, Prefetcher& prefetcher) {
   for_blocks(c.rows, kBlockRows, kTileRows, [&](Index row, Index rows) {
     if (const Index next = row + rows; next < c.rows) {
       const In block = a.row_range(next, std::min(rows, c.rows - next)).stored;
       for (Index i = 0; i < block.rows; ++i) prefetcher.add(block[i], block.cols);
     }
-    for_blocks(a.cols(), kBlockDepth, 1, [&](Index k, Index depth) {
+    for_depths(a.cols(), [&](Index k, Index depth) {
+      const Epilogue due = k + depth == a.cols() ? epilogue.from(row, 0, c.stride) : Epilogue{};
       gemm_block(a.row_range(row, rows).col_range(k, depth), b, k, c.row_range(row, rows),
-                 k ? kAdd : write, prefetcher);
+                 k ? kAdd : write, due, prefetcher);
     });
     prefetcher.clear();
   });
 }
 
 void gemm(Operand a, Panels b, Out c, Write write) {
-  thread_local Prefetcher prefetcher;
-  gemm(a, b, c, write, prefetcher);
+  gemm(a, b, c, write, {}, thread_prefetcher());
 }
 
 void gemm(Operand a, Operand b, Out c, Write write) {
   if (a.cols() == 0 && write == kOverwrite) clear(c);
   thread_local Packed packed;
   for_blocks(c.cols, kBlockCols, kPanelCols, [&](Index col, Index cols) {
-    for_blocks(a.cols(), kBlockDepth, 1, [&](Index k, Index depth) {
+    for_depths(a.cols(), [&](Index k, Index depth) {
       packed.assign(b.row_range(k, depth).col_range(col, cols));
       gemm(a.col_range(k, depth), packed, c.col_range(col, cols), k ? kAdd : write);
     });

@@ -5,6 +5,7 @@
 // pool that fights OpenMP's for the cores.
 #pragma once
 
+#include "cpu/epilogue.h"
 #include "cpu/matrix.h"
 #include "cpu/parallel.h"
 #include "cpu/prefetcher.h"
@@ -40,6 +41,21 @@ constexpr Index kTileRows = kRegisters == 32 ? 8 : 6;
 constexpr Index kTileVectors = kRegisters == 32 ? 3 : 2;
 constexpr Index kPanelCols = kTileVectors * kLanes;
 constexpr Index kBlockRows = 96;  // of A and C, which stay in the second-level cache together
+
+// Writes one row of a tile. Its last vector has only the lanes of `last`.
+template <int kVectors>
+[[gnu::always_inline]] inline void write_row(const Vec (&sums)[kVectors], float* row,
+                                             FirstLanes last, Write write) {
+#pragma GCC unroll 3
+  for (int v = 0; v < kVectors; ++v) {
+    float* const to = row + v * kLanes;
+    if (v + 1 < kVectors || last.count == kLanes) {
+      store(to, write == kAdd ? load(to) + sums[v] : sums[v]);
+    } else {
+      last.store(to, write == kAdd ? last.load(to) + sums[v] : sums[v]);
+    }
+  }
+}
 
 // B, cut into panels one tile wide, each of which lies in the order that it is read.
 struct Panels {
@@ -90,7 +106,7 @@ inline Panels panels_of(Operand weight, PackedWeightCache* cache, Packed& scratc
   return scratch;
 }
 
-void gemm(Operand a, Panels b, Out c, Write write, Prefetcher& prefetcher);
+void gemm(Operand a, Panels b, Out c, Write write, Epilogue epilogue, Prefetcher& prefetcher);
 void gemm(Operand a, Panels b, Out c, Write write = kOverwrite);
 void gemm(Operand a, Operand b, Out c, Write write = kOverwrite);
 void parallel_gemm(Operand a, Operand b, Out c, Write write = kOverwrite);

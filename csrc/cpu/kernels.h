@@ -15,6 +15,7 @@ namespace gluonqa::cpu {
 
 // A problem that has one is for inference: its weights never change, and it has no backward pass.
 using runtime::PackedWeightCache;
+using runtime::Precision;
 
 // What a forward pass keeps for its backward pass.
 struct Tape {
@@ -46,6 +47,32 @@ struct Projection {
   const float* weight;              // (outputs, inputs)
   const Length* lengths;            // of the rows, or null where nothing is padded
   PackedWeightCache* weight_cache;  // or null
+};
+
+struct Linear {
+  Index rows, inputs, outputs;
+  const float *x, *weight, *bias;  // the weight is (outputs, inputs)
+  bool gelu;
+  PackedWeightCache* weight_cache;  // or null
+};
+struct LinearGradients {
+  float *x, *weight, *bias;
+};
+
+struct LayerNorm {
+  Index rows, width;
+  const float *x, *residual, *gain, *bias;
+  float epsilon;
+};
+struct LayerNormGradients {
+  float *x, *residual, *gain, *bias;
+};
+
+// The sequences' tokens lie end to end. The heads divide the width among them.
+struct MultiHeadAttention {
+  Index batch, width, heads;
+  const float* qkv;  // (tokens, 3 x width): queries, keys and values
+  const Length* lengths;
 };
 
 enum class Cell { kGru, kLstm };
@@ -133,6 +160,15 @@ struct Kernels {
   std::unique_ptr<Tape> (*project)(const Projection& problem, float* projected);
   void (*project_backward)(const Projection& problem, const Tape& tape, const float* d_projected,
                            float* d_weight);
+  std::unique_ptr<Tape> (*linear)(const Linear& problem, float* y);
+  void (*linear_backward)(const Linear& problem, const Tape& tape, const float* d_y,
+                          const LinearGradients& d);
+  void (*layer_norm)(const LayerNorm& problem, float* y);
+  void (*layer_norm_backward)(const LayerNorm& problem, const float* d_y,
+                              const LayerNormGradients& d);
+  void (*multi_head_attention)(const MultiHeadAttention& problem, float* attended);
+  void (*multi_head_attention_backward)(const MultiHeadAttention& problem, const float* d_attended,
+                                        float* d_qkv);
   std::unique_ptr<Tape> (*rnn)(const Rnn& problem, const float* projected, float* states);
   void (*rnn_backward)(const Rnn& problem, Tape& tape, const float* d_states, float* d_projected,
                        const CellWeights<float>& d);

@@ -7,9 +7,6 @@
 namespace gluonqa::cpu::GLUONQA_BUILD {
 namespace {
 
-constexpr int kRowsTogether = 4;
-constexpr Index kShortRow = 4 * kLanes;  // a longer row has enough independent work of its own
-
 // Calls body(offset, count, length) on runs of rows that share a length.
 template <class Body>
 void for_rows(const MaskedSoftmax& p, Body body) {
@@ -26,13 +23,7 @@ void for_rows(const MaskedSoftmax& p, Body body) {
 template <bool kLog>
 void forward(const MaskedSoftmax& p, const float* scores, float* weights) {
   for_rows(p, [=, width = p.width](Index at, Index count, Index length) {
-    for (; count >= kRowsTogether && width <= kShortRow; count -= kRowsTogether) {
-      softmax_row<kLog, kRowsTogether>(length, width, scores + at, weights + at);
-      at += kRowsTogether * width;
-    }
-    for (; count > 0; --count, at += width) {
-      softmax_row<kLog>(length, width, scores + at, weights + at);
-    }
+    softmax_rows<kLog>(count, length, width, scores + at, weights + at);
   });
 }
 

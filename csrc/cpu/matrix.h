@@ -44,6 +44,29 @@ inline void sum_rows(In matrix, float* sum) {
   for (Index row = 0; row < matrix.rows; ++row) add(matrix.cols, matrix[row], sum);
 }
 
+// Writes the transpose of `from`, of at most kLanes rows and columns, as whole vectors.
+inline void transpose_square(In from, float* to, Index to_stride) {
+  Vec rows[kLanes], next[kLanes];
+  const FirstLanes lanes{from.cols};
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) rows[i] = i < from.rows ? lanes.load(from[i]) : Vec{};
+  // Interleaving the two halves log2(kLanes) times is a transposition.
+#pragma GCC unroll 4
+  for (int round = 1; round < kLanes; round *= 2) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes / 2; ++i) {
+      next[2 * i] = shuffle<interleaved<0>>(rows[i], rows[i + kLanes / 2]);
+      next[2 * i + 1] = shuffle<interleaved<kLanes / 2>>(rows[i], rows[i + kLanes / 2]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) rows[i] = next[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) {
+    if (i < from.cols) store(to + i * to_stride, rows[i]);
+  }
+}
+
 // Starts uninitialized. Each row is aligned, and has room for whole vectors.
 class Matrix : public Out {
  public:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/kernels.h"
-#include "cpu/simd.h"
+#include "cpu/matrix.h"
 #include "runtime/threads.h"
 
 namespace gluonqa::cpu::GLUONQA_BUILD {
@@ -67,6 +67,19 @@ void parallel_ranges(Index size, Index grain, Index work, Task task) {
   const Index each = ceil_div(ceil_div(size, grain), ranges) * grain;
   parallel_for<FloatMode>(ceil_div(size, each), work,
                           [&](Index i) { task(i * each, std::min(each, size - i * each)); });
+}
+
+// Calls add_row(row, partial) on each row, to add to `width` floats, and writes the sum of those.
+// The order of the additions doesn't depend on the threads.
+template <class AddRow>
+void parallel_sum_rows(Index rows, Index width, float* sum, AddRow add_row) {
+  constexpr Index kRowsPerTask = 64;
+  const Matrix partials = Matrix::zeros(ceil_div(rows, kRowsPerTask), width);
+  parallel_for(partials.rows, 2 * rows * width, [&](Index task) {
+    const Index first = task * kRowsPerTask, stop = std::min(first + kRowsPerTask, rows);
+    for (Index row = first; row < stop; ++row) add_row(row, partials[task]);
+  });
+  sum_rows(partials, sum);
 }
 
 // Calls body(offset, lanes) on each vector of an array.

@@ -36,4 +36,10 @@ class Prefetcher {
   std::size_t next_ = 0;
 };
 
+// For a product whose caller has nothing to prefetch.
+inline Prefetcher& thread_prefetcher() {
+  thread_local Prefetcher prefetcher;
+  return prefetcher;
+}
+
 }  // namespace gluonqa::cpu::GLUONQA_BUILD

@@ -2,8 +2,9 @@
 //
 // Two kinds of part cost less than their width. A mixture (α X) Wᵀ is α (X Wᵀ), and X has few rows.
 // x Wᵀ + (x ∘ s) Vᵀ is x (W + V diag s)ᵀ, one product with a weight made for each example.
-#include "cpu/gemm.h"
+// In int8, two products cost less than that one.
 #include "cpu/parallel.h"
+#include "cpu/weight.h"
 
 namespace gluonqa::cpu::GLUONQA_BUILD {
 namespace {
@@ -20,11 +21,14 @@ class Part {
   Part(const Projection& p, const Term& term)
       : p_(p), term_(term), x_rows_(term.kind == Term::kMixture ? term.sources : p.rows) {}
 
+  // Whether it is computed by `forward_scaled`, and not by `forward`.
+  bool has_own_weights() const { return term_.kind == Term::kScaled && weight_.floats().data; }
+
   // Packs the weight, and projects a mixture's few rows into `mixed`.
   void prepare(PackedWeightCache& weight_cache, Matrix& mixed) {
-    weight_ = panels_of(transpose(columns(p_.weight)), weight_cache);
+    weight_ = Weight(columns(p_.weight), weight_cache);
     if (term_.kind == Term::kScaled) {
-      scaled_weight_ = panels_of(transpose(scaled_columns(p_.weight)), weight_cache);
+      scaled_weight_ = Weight(scaled_columns(p_.weight), weight_cache);
     } else if (term_.kind == Term::kMixture) {
       mixed = Matrix(p_.batch * term_.sources, p_.outputs);
       parallel_blocks(mixed, term_.width, [&](Index row, Index rows, Index col, Index cols) {
@@ -36,7 +40,9 @@ class Part {
 
   // Computes this term's share of the block `y`, which begins at (row, col).
   void forward(Index row, Index col, Out y, Write write) const {
-    if (term_.kind != Term::kMixture) return forward_dense(row, col, y, write);
+    if (term_.kind != Term::kMixture) forward_dense(row, col, y, write);
+    if (term_.kind == Term::kScaled) add_scaled(row, col, y);
+    if (term_.kind != Term::kMixture) return;
     for (Index at = row, stop; at < row + y.rows; at = stop) {
       const Index b = at / p_.rows;
       stop = std::min((b + 1) * p_.rows, row + y.rows);
@@ -65,7 +71,7 @@ class Part {
     parallel_ranges(p_.outputs, kPanelCols, work(), [&](Index first, Index count) {
       Packed weight;
       for_output_blocks(first, count, [&](Index output, Index outputs) {
-        const Panels w = weight_.from(output), v = scaled_weight_.from(output);
+        const Panels w = weight_.from(output).floats(), v = scaled_weight_.from(output).floats();
         for (Index b = 0; b < p_.batch; ++b) {
           const float* scale = term_.factor + b * term_.width;
           weight.assign(term_.width, outputs, [&](Index row, Index col, auto) {
@@ -84,7 +90,19 @@ class Part {
 
  private:
   void forward_dense(Index row, Index col, Out y, Write write) const {
-    gemm(whole(term_.x).row_range(row, y.rows), weight_.from(col), y, write);
+    weight_.from(col).multiply(whole(term_.x).row_range(row, y.rows), y, write);
+  }
+
+  void add_scaled(Index row, Index col, Out y) const {
+    const Matrix scaled(y.rows, term_.width);
+    for (Index i = 0; i < y.rows; ++i) {
+      const float *x = whole(term_.x)[row + i],
+                  *scale = term_.factor + (row + i) / p_.rows * term_.width;
+      for_vectors(term_.width, [&](Index at, auto lanes) {
+        store(scaled[i] + at, lanes.load(x + at) * lanes.load(scale + at));
+      });
+    }
+    scaled_weight_.from(col).multiply(scaled, y, kAdd);
   }
 
   void scaled_input_gradient(In d_y) const {
@@ -169,7 +187,7 @@ class Part {
   const Projection& p_;
   const Term& term_;
   Index x_rows_;
-  Panels weight_, scaled_weight_;
+  Weight weight_, scaled_weight_;
   In mixed_{nullptr, 0, 0};
 };
 
@@ -206,9 +224,9 @@ std::unique_ptr<Tape> project(const Projection& p, float* projected) {
   PackedWeightCache own;
   std::vector<Part> scaled, others;
   for (std::size_t i = 0; i < p.terms.size(); ++i) {
-    auto& parts = p.terms[i].kind == Term::kScaled ? scaled : others;
-    parts.emplace_back(p, p.terms[i])
-        .prepare(p.weight_cache ? *p.weight_cache : own, tape->mixed[i]);
+    Part part(p, p.terms[i]);
+    part.prepare(p.weight_cache ? *p.weight_cache : own, tape->mixed[i]);
+    (part.has_own_weights() ? scaled : others).push_back(part);
   }
 
   const Out y{projected, p.batch * p.rows, p.outputs};

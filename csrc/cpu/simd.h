@@ -76,6 +76,21 @@ template <class Body>
 // Gives `a` where either is NaN.
 inline Vec max(Vec a, Vec b) { return b > a ? b : a; }
 
+inline Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
+
+// Keeps the compiler from merging the arithmetic before it with that after it.
+template <class Vector>
+[[gnu::always_inline]] inline Vector opaque(Vector v) {
+#if defined(__SSE__)
+  asm("" : "+v"(v));
+#elif defined(__aarch64__)
+  asm("" : "+w"(v));
+#else
+  asm("" : "+m"(v));
+#endif
+  return v;
+}
+
 template <int (*kSource)(int), class Vector, int... kLane>
 inline Vector shuffle(Vector a, Vector b, std::integer_sequence<int, kLane...>) {
 #ifdef __clang__

@@ -59,6 +59,22 @@ template <bool kLog, int kRows = 1>
   });
 }
 
+// The same for adjacent rows of one length.
+template <bool kLog>
+inline void softmax_rows(Index count, Index length, Index width, const float* scores,
+                         float* weights) {
+  constexpr int kRowsTogether = 4;
+  constexpr Index kShortRow = 4 * kLanes;  // a longer row has enough independent work of its own
+  Index at = 0;
+  for (; count >= kRowsTogether && width <= kShortRow; count -= kRowsTogether) {
+    softmax_row<kLog, kRowsTogether>(length, width, scores + at, weights + at);
+    at += kRowsTogether * width;
+  }
+  for (; count > 0; --count, at += width) {
+    softmax_row<kLog>(length, width, scores + at, weights + at);
+  }
+}
+
 // Writes the first `length` gradients, which may take the place of `d_weights`.
 template <bool kLog>
 inline void softmax_row_backward(Index length, const float* weights, const float* d_weights,

@@ -33,7 +33,8 @@ Sweep::Sweep(const Rnn& p, Index direction, std::vector<Index> examples)
 void Sweep::begin_forward(const Rnn& p) {
   input_bias_ = p.weights.input_bias + direction_ * gate_sums_;
   state_bias_ = p.weights.state_bias + direction_ * gate_sums_;
-  weight_ = panels_of(transpose(state_weight(p)), p.weight_cache, own_weight_);
+  weight_ = p.weight_cache ? Weight(state_weight(p), *p.weight_cache)
+                           : Weight(panels_of(transpose(state_weight(p)), nullptr, own_weight_));
   const Index fields = cell_ == Cell::kGru ? Index{Gru::kSaved} : Index{Lstm::kSaved};
   saved_ = Matrix(rows(), fields * whole_vectors(hidden_));
   nothing_saved_ = Matrix::zeros(1, saved_.cols);

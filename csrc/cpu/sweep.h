@@ -7,8 +7,8 @@
 #pragma once
 
 #include "cpu/cells.h"
-#include "cpu/gemm.h"
 #include "cpu/kernels.h"
+#include "cpu/weight.h"
 
 namespace gluonqa::cpu::GLUONQA_BUILD {
 
@@ -47,8 +47,8 @@ class Sweep {
       if (taped_) prefetcher_.add(memory(step, rank).saved, saved_.cols);
       prefetcher_.add(states[token(step, rank)] + direction_ * hidden_, hidden_);
     }
-    gemm(at_step(previous_, step), weight_, from_state_.row_range(0, running(step)), kOverwrite,
-         prefetcher_);
+    weight_.multiply(at_step(previous_, step), from_state_.row_range(0, running(step)), kOverwrite,
+                     prefetcher_);
     const Index continuing = step + 1 < steps() ? running(step + 1) : 0;
     for (Index rank = 0; rank < running(step); ++rank) {
       float* state = rank < continuing ? previous_[row_of(step + 1) + rank] : last_state_.data;
@@ -77,7 +77,7 @@ class Sweep {
       prefetcher_.add(d_from_input(step - 1, rank), gate_sums_);
       prefetcher_.add(at_step(d_from_state_, step - 1)[rank], gate_sums_);
     }
-    gemm(d_from_state, weight_, d_state_.row_range(0, running(step)), kAdd, prefetcher_);
+    weight_.multiply(d_from_state, d_state_.row_range(0, running(step)), kAdd, prefetcher_);
   }
 
   // Adds this sweep's share of the weights' gradients, using all threads.
@@ -100,7 +100,7 @@ class Sweep {
   Index hidden_, gate_sums_, direction_, padded_steps_;
   std::vector<Index> examples_, lengths_, first_row_;
   const float *input_bias_ = nullptr, *state_bias_ = nullptr;
-  Panels weight_;
+  Weight weight_;
   Packed own_weight_;
   Prefetcher prefetcher_;
   Matrix previous_, last_state_, saved_, nothing_saved_, from_state_;

@@ -72,6 +72,12 @@ std::unique_ptr<Operator> make(const std::string& name, const py::dict& given) {
   throw py::value_error("there is no operator " + name);
 }
 
+cpu::Precision parse_precision(const std::string& name) {
+  if (name == "float32") return cpu::Precision::kFloat32;
+  if (name == "int8") return cpu::Precision::kInt8;
+  throw py::value_error("precision must be float32 or int8, not " + name);
+}
+
 void check_count(std::size_t given, std::size_t expected, const char* what) {
   if (given == expected) return;
   throw py::type_error("the operator takes " + std::to_string(expected) + " " + what + ", not " +
@@ -81,8 +87,9 @@ void check_count(std::size_t given, std::size_t expected, const char* what) {
 // An operator with its constant inputs. It may be called from several threads at once.
 class NumpyOperator {
  public:
-  NumpyOperator(const std::string& name, const py::dict& attributes, const py::list& constants)
-      : op_(make(name, attributes)) {
+  NumpyOperator(const std::string& name, const py::dict& attributes, const py::list& constants,
+                const std::string& precision)
+      : op_(make(name, attributes)), weight_cache_(parse_precision(precision)) {
     check_count(constants.size(), op_->signature.inputs.size(), "inputs");
     Sizes sizes;
     for (const Argument& input : op_->signature.inputs) {
@@ -138,9 +145,11 @@ class NumpyOperator {
 
 void bind_operators(py::module_& module) {
   py::class_<NumpyOperator>(module, "Operator", "A fused operator's forward pass on NumPy arrays.")
-      .def(py::init<const std::string&, const py::dict&, const py::list&>(), py::arg("name"),
-           py::arg("attributes"), py::arg("constants"),
-           "`constants` has an entry for each input: an array that never changes, or None.")
+      .def(py::init<const std::string&, const py::dict&, const py::list&, const std::string&>(),
+           py::arg("name"), py::arg("attributes"), py::arg("constants"),
+           py::arg("precision") = "float32",
+           "`constants` has an entry for each input: an array that never changes, or None. "
+           "`precision` is that of the products with constant weights.")
       .def_property_readonly("output_count", &NumpyOperator::output_count)
       .def("__call__", &NumpyOperator::operator(),
            "Takes the inputs that aren't constant. Returns the output, or a list of several.");

@@ -10,6 +10,7 @@ namespace gluonqa::cpu {
 namespace portable { extern const Kernels kKernels; }
 namespace avx2 { extern const Kernels kKernels; }
 namespace avx512 { extern const Kernels kKernels; }
+namespace vnni { extern const Kernels kKernels; }
 namespace bfloat16 { extern const Kernels kKernels; }
 // clang-format on
 
@@ -24,10 +25,13 @@ std::vector<const Kernels*> supported() {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return builds;
   builds.insert(builds.begin(), &avx2::kKernels);
   if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq")) return builds;
+  if (!__builtin_cpu_supports("avx512bw")) return builds;
   builds.insert(builds.begin(), &avx512::kKernels);
+  if (!__builtin_cpu_supports("avx512vnni")) return builds;
+  builds.insert(builds.begin(), &vnni::kKernels);
 #endif
 #ifdef GLUONQA_HAS_bfloat16
-  if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512bf16")) return builds;
+  if (!__builtin_cpu_supports("avx512bf16")) return builds;
   builds.push_back(&bfloat16::kKernels);
 #endif
   return builds;

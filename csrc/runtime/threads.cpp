@@ -94,6 +94,7 @@ class ThreadPool {
   }
 
   void serve() {
+    set_threads(1);  // a task's own jobs stay on its thread
     const auto has_vacancy = [&] { return has_vacancy_.load(); };
     while (true) {
       const bool seen = spin_until(has_vacancy);

@@ -9,11 +9,18 @@
 
 namespace gluonqa::runtime {
 
+enum class Precision { kFloat32, kInt8 };
+
 // Threads may share it.
 class PackedWeightCache {
  public:
+  explicit PackedWeightCache(Precision precision = Precision::kFloat32) : precision_(precision) {}
+
+  // That of every weight which is large enough to gain by it.
+  Precision precision() const { return precision_; }
+
   // The first element, rows, columns and stride: calls may cut one weight at different columns.
-  using Key = std::tuple<const float*, Index, Index, Index>;
+  using Key = std::tuple<const float*, Index, Index, Index, Precision>;
 
   // The buffer that pack() returned when the key was first asked for.
   template <class Pack>
@@ -30,6 +37,7 @@ class PackedWeightCache {
     std::once_flag once;
     Buffer packed;
   };
+  Precision precision_;
   std::mutex mutex_;
   std::map<Key, Entry> entries_;
 };

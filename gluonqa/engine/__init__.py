@@ -2,5 +2,6 @@
 
 from gluonqa.engine.executor import Executor
 from gluonqa.engine.graph import Graph, Node, Output
+from gluonqa.engine.operators import Precision
 
-__all__ = ["Executor", "Graph", "Node", "Output"]
+__all__ = ["Executor", "Graph", "Node", "Output", "Precision"]

@@ -6,7 +6,7 @@ keeps its meaning for good.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from gluonqa.engine.graph import Node
 from gluonqa.kernels.native import module
 
 type Array = Any
+type Precision = Literal["int8", "float32"]
 FUSED_PREFIX = "gluonqa_"  # which sets them apart from the stock operators inside MXNet
 
 
@@ -78,14 +79,16 @@ def is_fused(node: Node) -> bool:
     return FUSED_PREFIX + node.operator in module.NAMES
 
 
-def bind(node: Node, constants: list[Array | None]) -> Callable[..., Any]:
+def bind(
+    node: Node, constants: list[Array | None], precision: Precision = "float32"
+) -> Callable[..., Any]:
     """The node as a function of those inputs that are None among `constants`.
 
     Raises:
         ValueError, TypeError: The engine doesn't know the operator, or one of its attributes.
     """
     if is_fused(node):  # which packs its constant weights, once
-        return module.Operator(FUSED_PREFIX + node.operator, node.attributes, constants)
+        return module.Operator(FUSED_PREFIX + node.operator, node.attributes, constants, precision)
     if node.operator not in _NUMPY_OPERATORS:
         raise ValueError(f"there is no operator {node.operator}")
     function = partial(_NUMPY_OPERATORS[node.operator], **node.attributes)
