@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.config.registry import load_featurizer_class
-from gluonqa.config.settings import AnyModelConfig
+from gluonqa.config.settings import AnyModelConfig, RecurrentConfig
 from gluonqa.data.batches import Collator
+from gluonqa.data.packing import PackedCollator
+from gluonqa.data.tokens import Tokens, tokenize
 from gluonqa.engine import Graph
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
-from gluonqa.model.vocabulary import Vocabulary
+from gluonqa.model.vocabulary import SubwordVocabulary, Vocabulary
 
 type Weights = dict[str, NDArray[np.float32]]  # by their paths of attributes in the network
 
@@ -38,6 +40,18 @@ class Model:
     calibration: Calibration = UNCALIBRATED
     graph: Graph | None = None
 
-    def collator(self, words: Sequence[str]) -> Collator:
+    @property
+    def has_answer_head(self) -> bool:
+        """False for a pretrained encoder that has yet to be fine-tuned to answer."""
+        return isinstance(self.config, RecurrentConfig) or "pointers.weight" in (self.weights or {})
+
+    def tokenize(self, text: str) -> Tokens:
+        """Split a text into what the network reads: words, or a transformer's word pieces."""
+        if isinstance(self.config, RecurrentConfig):
+            return tokenize(text, self.config.split_hangul)
+        assert isinstance(self.vocabulary, SubwordVocabulary)
+        return self.vocabulary.tokenize(text)
+
+    def collator(self, words: Sequence[str]) -> Collator | PackedCollator:
         """Make this model's batches of texts, which are given as indices into `words`."""
         return load_featurizer_class(self.config)(words, self.vocabulary, self.config)

@@ -9,14 +9,18 @@ from typing import Any
 
 from gluonqa.config.changes import validate_settings
 from gluonqa.config.settings import AnyModelConfig, Positive, Settings
+from gluonqa.data.cache import cache_lock
 from gluonqa.data.run_files import RunFiles
 from gluonqa.data.tensor_files import read_arrays, report_corruption, write_arrays
 from gluonqa.engine.graph import OPSET, Graph
 from gluonqa.errors import InputError, check_format
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
 from gluonqa.files import check_path, find_latest, replace_together
+from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source
 from gluonqa.model.model import Model
 from gluonqa.model.vocabulary import Vocabulary
+lazy from gluonqa.model.checkpoint.conversion import convert_checkpoint
+lazy from gluonqa.progress import say
 
 FORMAT = 2
 BUNDLED = "bundled"
@@ -66,11 +70,40 @@ def holds_model(folder: Path) -> bool:
 
 
 def model_folder(name: str | os.PathLike[str]) -> Path:
-    """Find the folder that a user means by "bundled", by a run's folder, or by a model's."""
+    """Find the folder of the model that a user means. A checkpoint is converted on first use.
+
+    Args:
+        name: "bundled", "hf:OWNER/NAME", or the folder of a model, of a run or of a checkpoint.
+    """
     if name == BUNDLED:
         return Path(__file__).with_name(BUNDLED)
-    of_a_run = RunFiles(Path(name)).model
-    return of_a_run if holds_model(of_a_run) else Path(name)
+    if not os.fspath(name).startswith(HUB_PREFIX):
+        for folder in RunFiles(Path(name)).model, Path(name):
+            if holds_model(folder):
+                return folder
+    if (source := find_source(name)) is None:
+        return Path(name)
+    if not holds_model(entry := source.cache_entry):
+        with cache_lock(entry):
+            if not holds_model(entry):  # another process may have been first
+                checkpoint = source.fetch()
+                say(f"Converting {source.name}, once, into {entry}")
+                save_model(convert_checkpoint(checkpoint, source.name), entry)
+    return entry
+
+
+def open_model(name: str | os.PathLike[str]) -> Model:
+    """Load the model that a user means, by any name that `model_folder` takes."""
+    folder = model_folder(name)
+    try:
+        return load_model(folder)
+    except InputError as error:
+        if (source := find_source(name)) is None or folder != source.cache_entry:
+            raise
+        raise InputError(
+            f"The converted copy of {name} can't be used. Delete {folder}, and it will be "
+            f"converted again. ({error})"
+        ) from None
 
 
 def hash_weights(model: Model) -> str:
@@ -104,7 +137,9 @@ def _read_model(folder: Path) -> Model:
     if not holds_model(folder):
         for path in folder, folder / DESCRIPTION, RunFiles(folder).model / DESCRIPTION:
             check_path(path)
-        raise InputError(f"{folder} is not a model's folder: it has no {DESCRIPTION}.")
+        could_be_remote = len(folder.parts) == 2 and not (folder.anchor or folder.parent.exists())
+        hint = f" For a model on the hub, write {HUB_PREFIX}{folder.as_posix()}." * could_be_remote
+        raise InputError(f"{folder} is not a model's folder: it has no {DESCRIPTION}.{hint}")
     with report_corruption(find_latest(folder / DESCRIPTION)) as path:
         values = json.loads(path.read_bytes())
         check_format(values["format"], FORMAT, path)
@@ -112,8 +147,8 @@ def _read_model(folder: Path) -> Model:
     with report_corruption(find_latest(folder / _VOCABULARY)) as path:
         tokens = path.read_bytes()
         lists = json.loads(tokens)
-    vectors, about_vectors = read_arrays(find_latest(folder / _VECTORS))
-    weights, about_weights = read_arrays(find_latest(folder / _WEIGHTS))
+    vectors, about_vectors = read_arrays(find_latest(folder / _VECTORS), may_map=True)
+    weights, about_weights = read_arrays(find_latest(folder / _WEIGHTS), may_map=True)
     covered = values["model"] if description.format == 1 else values
     if about_weights.get("trained_with") != _fingerprint(
         covered, tokens, about_vectors["checksum"]

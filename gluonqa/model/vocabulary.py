@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 lazy import tokenizers
 
 from gluonqa.data.batches import Ids
+from gluonqa.data.packing import PairTemplate
 from gluonqa.data.tensor_files import Arrays
+from gluonqa.data.tokens import Tokens
+lazy from gluonqa.model.subwords import TOKENIZERS, SubwordTokenizer
 
 RESERVED = UNKNOWN, PADDING = "<unk>", "<pad>"  # ids 0 and 1; the tokenizer would split both
 _LONGEST_WORD = 200  # characters; a longer one is unknown
@@ -21,21 +24,24 @@ class Vocabulary(ABC):
     """Looks up words' frozen vectors and character ids.
 
     Attributes:
-        lists: The characters, and the words or word pieces, in the order of their ids. Saved.
+        lists: The characters, and the words or word pieces, in the order of their ids. For a
+            transformer, also its tokenizer and its template. Saved.
         arrays: The table of vectors, with any scales. Saved.
         width: Of a word's vector.
         alphabet: The number of character ids.
     """
 
-    def __init__(self, lists: dict[str, list[str]], arrays: Arrays) -> None:
+    def __init__(self, lists: dict[str, Any], arrays: Arrays) -> None:
         self.lists, self.arrays = lists, arrays
         self.width: int = arrays["table"].shape[1]
         self.alphabet = len(RESERVED) + len(lists["characters"])
         self._character_ids = _number(lists["characters"])
 
     @staticmethod
-    def restore(lists: dict[str, list[str]], arrays: Arrays) -> Vocabulary:
+    def restore(lists: dict[str, Any], arrays: Arrays) -> Vocabulary:
         """Rebuild the vocabulary that was saved as these lists and arrays."""
+        if "subwords" in lists:
+            return SubwordVocabulary(lists, arrays)
         return (PieceVocabulary if "pieces" in lists else WordVocabulary)(lists, arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -113,6 +119,41 @@ class PieceVocabulary(Vocabulary):
         vectors = self.arrays["table"].take(rows, 0).astype(np.float32)
         vectors *= self.arrays["scales"].take(rows, 0) * (rows >= 0)[:, None]
         return vectors
+
+
+class SubwordVocabulary(Vocabulary):
+    """A transformer's own word pieces, each of which is a token with a vector.
+
+    Attributes:
+        template: The special pieces around a question and its context.
+    """
+
+    def __init__(self, lists: dict[str, Any], arrays: Arrays) -> None:
+        super().__init__(lists, arrays)
+        self.template = PairTemplate(**lists["template"])
+        self._ids = dict(zip(lists["subwords"], itertools.count()))
+
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Look up pieces that `tokenize` gave, or the template's: (pieces, width)."""
+        return self.arrays["table"].take([self._ids[piece] for piece in words], 0)
+
+    def tokenize(self, text: str) -> Tokens:
+        """Split all of a text into pieces, with no special ones.
+
+        Offsets leave out the spaces before a piece, so one of spaces alone has no width. Several
+        pieces may share a character.
+        """
+        return self._tokenizer(text)[0]
+
+    def tokenize_with_words(self, text: str) -> tuple[Tokens, Ids]:
+        """As `tokenize`, with the index of each piece's word, as the tokenizer divides words."""
+        return self._tokenizer(text)
+
+    @functools.cached_property
+    def _tokenizer(self) -> SubwordTokenizer:
+        saved = self.lists["tokenizer"]
+        kind = TOKENIZERS[saved["kind"]]
+        return kind(saved["definition"], self.lists["subwords"], saved["options"])
 
 
 def _ids_in(ids: dict[str, int], tokens: Iterable[str]) -> Ids:

@@ -1,0 +1,1 @@
+"""Pretrained transformers in Hugging Face's layout: finding them, and converting them to models."""
