@@ -51,9 +51,10 @@ inline Ints widen(Partial sum) {
 }
 #endif
 
-// A compiler that regrouped a run's additions would run out of registers.
+// In assembly, as a compiler would regroup a run's additions and run out of registers.
 inline Partial multiply_add(Partial sum, Ints a, Ints b) {
-  return opaque(sum + pair_products(a, b));
+  asm("vpaddw %1, %0, %0" : "+v"(sum) : "v"(pair_products(a, b)));
+  return sum;
 }
 
 #elif defined(__ARM_FEATURE_DOTPROD)

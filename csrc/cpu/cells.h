@@ -1,5 +1,5 @@
 // One step of one example through a GRU or an LSTM, in cuDNN's form and order of gates.
-// The new state is written in whole vectors.
+// The new state is written in whole vectors. Short loops let the processor overlap exponentials.
 #pragma once
 
 #include "cpu/simd.h"
@@ -35,7 +35,6 @@ struct CellGradients {
 struct Gru {
   enum { kReset, kUpdate, kCandidate, kStateSum, kSaved };
 
-  // In short loops, so that the processor overlaps several vectors' exponentials.
   static void forward(const CellInputs in, const CellMemory m, float* state) {
     const auto input = [&](Index at, auto lanes) {
       return lanes.load(in.from_input + at) + lanes.load(in.input_bias + at);
@@ -82,19 +81,23 @@ struct Lstm {
   enum { kInput, kForget, kCandidate, kOutput, kCell, kSaved };
 
   static void forward(const CellInputs in, const CellMemory m, float* state) {
-    for_vectors(m.hidden, [&](Index i, auto lanes) {
-      const auto sum = [&](int gate) {
+    const auto activate = [&](int gate, auto function) {
+      for_vectors(m.hidden, [&](Index i, auto lanes) {
         const Index at = gate * m.hidden + i;
-        return lanes.load(in.from_input + at) + lanes.load(in.input_bias + at) +
-               lanes.load(in.from_state + at) + lanes.load(in.state_bias + at);
-      };
-      const Vec input = sigmoid(sum(kInput)), forget = sigmoid(sum(kForget));
-      const Vec candidate = tanh(sum(kCandidate)), output = sigmoid(sum(kOutput));
-      const Vec cell = forget * m.before(kCell, i) + input * candidate;
-      m.set(kInput, i, input), m.set(kForget, i, forget), m.set(kCandidate, i, candidate);
-      m.set(kOutput, i, output), m.set(kCell, i, cell);
-      store(state + i, output * tanh(cell));
-    });
+        m.set(gate, i,
+              function(lanes.load(in.from_input + at) + lanes.load(in.input_bias + at) +
+                       lanes.load(in.from_state + at) + lanes.load(in.state_bias + at)));
+      });
+    };
+    for (const int gate : {kInput, kForget, kOutput})
+      activate(gate, [&](Vec v) { return sigmoid(v); });
+    activate(kCandidate, [&](Vec v) { return tanh(v); });
+    for (Index i = 0; i < m.hidden; i += kLanes) {
+      const Vec cell =
+          m.get(kForget, i) * m.before(kCell, i) + m.get(kInput, i) * m.get(kCandidate, i);
+      m.set(kCell, i, cell);
+      store(state + i, m.get(kOutput, i) * tanh(cell));
+    }
   }
 
   static void backward(const CellMemory m, const CellGradients d) {

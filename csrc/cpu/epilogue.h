@@ -17,7 +17,7 @@ struct Epilogue {
 
   void apply(Out c) const {
     const float* const added = bias;
-    for (Index row = 0; added && row < c.rows; ++row) {
+    for (Index row = 0; row < c.rows; ++row) {
       float *const sums = c[row], *const to = from(row, 0, c.stride).activated;
       for_vectors(c.cols, [&](Index i, auto lanes) {
         const Vec sum = lanes.load(sums + i) + lanes.load(added + i);

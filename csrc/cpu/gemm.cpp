@@ -15,11 +15,12 @@ void for_depths(Index depth, Body body) {
   for (Index k = 0; k < depth; k += kBlockDepth) body(k, std::min(kBlockDepth, depth - k));
 }
 
-struct Tile {
+// Tiles of C below each other, which take the same panel of B.
+struct Tiles {
   const float* a;
   Index a_row_stride, a_depth_stride;
   const float* b;
-  Index depth;
+  Index depth, count;
   float* c;
   Index c_stride;
   FirstLanes last;  // of the last vector in a row
@@ -28,23 +29,23 @@ struct Tile {
 };
 
 template <int kRows, int kVectors>
-void gemm_tile(const Tile& tile) {
+[[gnu::always_inline]] inline void gemm_tile(const Tiles& t, const float* a, float* c) {
   Vec sums[kRows][kVectors] = {};
-  const float *a = tile.a, *b = tile.b;
-  float* const c = tile.c;
-  const Index c_stride = tile.c_stride;
+  if (t.depth >= Prefetcher::kDepthPerFetch) {
 #pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) {
-    for (int at = 0; at <= kVectors * kLanes; at += 16) __builtin_prefetch(c + row * c_stride + at);
+    for (int row = 0; row < kRows; ++row) {
+      for (int at = 0; at <= kVectors * kLanes; at += 16)
+        __builtin_prefetch(c + row * t.c_stride + at);
+    }
   }
-  const Index row_stride = tile.a_row_stride, depth_stride = tile.a_depth_stride;
-  for (Index left = tile.depth; left > 0; left -= Prefetcher::kDepthPerFetch) {
-    tile.prefetcher.fetch();
+  const float* b = t.b;
+  for (Index left = t.depth; left > 0; left -= Prefetcher::kDepthPerFetch) {
+    t.prefetcher.fetch();
     const float* const stop = b + std::min(left, Prefetcher::kDepthPerFetch) * kPanelCols;
-    for (; b != stop; a += depth_stride, b += kPanelCols) {
+    for (; b != stop; a += t.a_depth_stride, b += kPanelCols) {
 #pragma GCC unroll 8
       for (int row = 0; row < kRows; ++row) {
-        const Vec factor = splat(a[row * row_stride]);
+        const Vec factor = splat(a[row * t.a_row_stride]);
 #pragma GCC unroll 3
         for (int v = 0; v < kVectors; ++v) {
           sums[row][v] = multiply_add(sums[row][v], factor, load(b + v * kLanes));
@@ -52,15 +53,20 @@ void gemm_tile(const Tile& tile) {
       }
     }
   }
-  const Write write = tile.write;
-  const FirstLanes last = tile.last;
-#pragma GCC unroll 8
-  for (int row = 0; row < kRows; ++row) write_row(sums[row], c + row * c_stride, last, write);
+  write_tile(sums, c, t.c_stride, t.last, t.write);
+}
+
+template <int kRows, int kVectors>
+void gemm_tiles(const Tiles& tiles) {
+  const Tiles t = tiles;  // which no store to C can change
+  for (Index row = 0; row < t.count * kRows; row += kRows) {
+    gemm_tile<kRows, kVectors>(t, t.a + row * t.a_row_stride, t.c + row * t.c_stride);
+  }
 }
 
 template <int... kSizes>
 constexpr auto tile_kernels(std::integer_sequence<int, kSizes...>) {
-  return std::array{gemm_tile<kSizes / kTileVectors + 1, kSizes % kTileVectors + 1>...};
+  return std::array{gemm_tiles<kSizes / kTileVectors + 1, kSizes % kTileVectors + 1>...};
 }
 constexpr auto kTileKernels =
     tile_kernels(std::make_integer_sequence<int, kTileRows * kTileVectors>());
@@ -80,13 +86,15 @@ void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Epilogue
     const Index cols = std::min(kPanelCols, c.cols - col), vectors = ceil_div(cols, kLanes);
     const FirstLanes last{cols - (vectors - 1) * kLanes};
     const In panel = factors_down({b.at(first_k, col), a.cols(), cols, kPanelCols}, one_panel);
-    for (Index row = 0; row < c.rows; row += kTileRows) {
-      const Index rows = std::min(kTileRows, c.rows - row);
+    const auto multiply = [&](Index row, Index count, Index rows) {
       kTileKernels[(rows - 1) * kTileVectors + vectors - 1](
-          {block.data + row * row_stride, row_stride, depth_stride, panel.data, depth, c[row] + col,
-           c.stride, last, write, prefetcher});
-      epilogue.from(row, col, c.stride).apply(c.row_range(row, rows).col_range(col, cols));
-    }
+          {block.data + row * row_stride, row_stride, depth_stride, panel.data, depth, count,
+           c[row] + col, c.stride, last, write, prefetcher});
+    };
+    const Index whole = c.rows / kTileRows, rest = c.rows % kTileRows;
+    if (whole) multiply(0, whole, kTileRows);
+    if (rest) multiply(c.rows - rest, 1, rest);
+    if (epilogue.bias) epilogue.from(0, col, c.stride).apply(c.col_range(col, cols));
   }
 }
 

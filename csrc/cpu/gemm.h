@@ -42,19 +42,25 @@ constexpr Index kTileVectors = kRegisters == 32 ? 3 : 2;
 constexpr Index kPanelCols = kTileVectors * kLanes;
 constexpr Index kBlockRows = 96;  // of A and C, which stay in the second-level cache together
 
-// Writes one row of a tile. Its last vector has only the lanes of `last`.
-template <int kVectors>
-[[gnu::always_inline]] inline void write_row(const Vec (&sums)[kVectors], float* row,
-                                             FirstLanes last, Write write) {
-#pragma GCC unroll 3
-  for (int v = 0; v < kVectors; ++v) {
-    float* const to = row + v * kLanes;
-    if (v + 1 < kVectors || last.count == kLanes) {
-      store(to, write == kAdd ? load(to) + sums[v] : sums[v]);
-    } else {
-      last.store(to, write == kAdd ? last.load(to) + sums[v] : sums[v]);
+// Writes a tile of C. The last vector of each row has only the lanes of `last`.
+template <int kRows, int kVectors>
+[[gnu::always_inline]] inline void write_tile(const Vec (&sums)[kRows][kVectors], float* c,
+                                              Index stride, FirstLanes last, Write write) {
+  const auto write_all = [&](auto last_lanes, auto adding) __attribute__((always_inline)) {
+#pragma GCC unroll 24
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int row = i / kVectors, v = i % kVectors;
+      float* const to = c + row * stride + v * kLanes;
+      if (v + 1 < kVectors) {
+        store(to, adding ? load(to) + sums[row][v] : sums[row][v]);
+      } else {
+        last_lanes.store(to, adding ? last_lanes.load(to) + sums[row][v] : sums[row][v]);
+      }
     }
-  }
+  };
+  if (last.count < kLanes) return write_all(last, write == kAdd);
+  write == kAdd ? write_all(AllLanes{}, std::true_type{})
+                : write_all(AllLanes{}, std::false_type{});
 }
 
 // B, cut into panels one tile wide, each of which lies in the order that it is read.

@@ -24,6 +24,12 @@ struct Int8Tiles {
   Prefetcher& prefetcher;
 };
 
+inline Partial load_partial(const float* from) {
+  Partial sum{};
+  std::memcpy(&sum, from, sizeof(Vec));
+  return sum;
+}
+
 // Adds one run's products to the totals.
 template <int kRows, int kVectors>
 [[gnu::always_inline]] inline void sum_run(const std::int8_t* a, Index a_stride, const float* b,
@@ -32,7 +38,7 @@ template <int kRows, int kVectors>
   if constexpr (kZeroPoint != 0) {
 #pragma GCC unroll 24
     for (int i = 0; i < kRows * kVectors; ++i) {
-      std::memcpy(&sums[i / kVectors][i % kVectors], b + i % kVectors * kLanes, sizeof(Vec));
+      sums[i / kVectors][i % kVectors] = load_partial(b + i % kVectors * kLanes);
     }
   }
 #pragma GCC unroll 4
@@ -66,16 +72,14 @@ void int8_tiles(const Int8Tiles& tiles) {
       sum_run(t.a + step * kBytesPerLane, t.a_stride, b, std::min(kRunSteps, t.b.steps - step),
               totals);
     }
-#pragma GCC unroll 8
-    for (int row = 0; row < kRows; ++row) {
-      Vec products[kVectors];
-#pragma GCC unroll 3
-      for (int v = 0; v < kVectors; ++v) {
-        const Vec scale = load(scales + v * kLanes) * t.a_scales[row];
-        products[v] = opaque(__builtin_convertvector(totals[row][v], Vec) * scale);
-      }
-      write_row(products, t.c + row * t.c_stride + panel * kPanelCols, t.last, t.write);
+    Vec products[kRows][kVectors];
+#pragma GCC unroll 24
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      const int row = i / kVectors, v = i % kVectors;
+      const Vec scale = load(scales + v * kLanes) * t.a_scales[row];
+      products[row][v] = opaque(__builtin_convertvector(totals[row][v], Vec) * scale);
     }
+    write_tile(products, t.c + panel * kPanelCols, t.c_stride, t.last, t.write);
   }
 }
 
@@ -194,7 +198,7 @@ void gemm(const Int8Rows& a, Int8Panels b, Out c, Write write, Epilogue epilogue
     for_blocks(c.rows, kInt8TileRows, 1, [&](Index row, Index rows) {
       const Out block = c.row_range(row, rows).col_range(col, cols);
       multiply_strip(a, row, b.from(col), block, write, prefetcher);
-      epilogue.from(row, col, c.stride).apply(block);
+      if (epilogue.bias) epilogue.from(row, col, c.stride).apply(block);
     });
     prefetcher.clear();
   }

@@ -18,7 +18,7 @@ def python(code, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("simd", ["portable", "avx2", "avx512"])
+@pytest.mark.parametrize("simd", ["portable", "avx2", "avx512", "vnni"])
 def test_every_instruction_set_passes_the_suite(simd, rerun):
     if simd not in INSTRUCTION_SETS:
         pytest.skip(f"this processor has no {simd}")
@@ -45,7 +45,9 @@ def test_a_process_keeps_its_first_instruction_set():
 def test_no_avx_instruction_is_outside_the_builds_that_may_use_it():
     command = ["objdump", "--disassemble", "--no-show-raw-insn", module.__file__]
     functions = subprocess.check_output(command, text=True).split("\n\n")
-    for instruction, builds in {r"\tv": "avx2|avx512|bfloat16", "%zmm": "avx512|bfloat16"}.items():
+    newest = "vnni|bfloat16"
+    allowed = {r"\tv": f"avx2|avx512|{newest}", "%zmm": f"avx512|{newest}", "vpdpbusd": newest}
+    for instruction, builds in allowed.items():
         users = [code.splitlines()[0] for code in functions if re.search(instruction, code)]
         assert users
         assert not [name for name in users if not re.search(builds, name)]

@@ -69,7 +69,10 @@ def test_an_unknown_missing_or_garbled_attribute_is_refused(call):
         ("best_spans", "max_length", 2.5),
         ("dropout", "rate", 1),
         ("dropout", "rate", -0.1),
+        ("layer_norm", "epsilon", -1),
         ("masked_softmax", "log", "true"),
+        ("multi_head_attention", "heads", 0),
+        ("multi_head_attention", "heads", 2),
         ("rnn", "cell", "LSTM"),
         ("project", "parts", "dense,frozen,mixture,scaled:1"),
         ("project", "parts", "dense,frozen,mixture,scaled:2"),
@@ -104,21 +107,21 @@ FREE_FIRST_AXIS = {"project": [0], "conv_max_pool": [0, 1], "l2_norm": [0], "ort
 def test_an_array_of_another_shape_is_refused(name, call):
     for number, x in enumerate(call.inputs):
         shapes = [x[None], x[:0], x[0, ...]]
-        if (name, number) == ("dropout", 0):  # it takes any shape of two axes or more
+        if (name, number) in (("dropout", 0), ("linear", 0)):  # which take more axes too
             shapes = [x[:0], x.ravel()]
         elif number not in FREE_FIRST_AXIS.get(name, []):
             shapes.append(x[1:])
         for changed in shapes:
-            with pytest.raises(ValueError, match=r"must be \(|the axis"):
+            with pytest.raises(ValueError, match=r"must be \(|the axis|must add up"):
                 with_input(call, number, changed).outputs()
 
 
 @pytest.mark.parametrize(
     "name", [name for name, call in CALLS.items() if call.inputs[-1].dtype == np.int32]
 )
-@pytest.mark.parametrize("value", [-1, 38])
-def test_a_length_or_an_id_outside_its_axis_is_refused(name, value):
-    call = CALLS[name]
+@pytest.mark.parametrize("is_negative", [False, True])
+def test_a_length_or_an_id_outside_its_axis_is_refused(name, is_negative):
+    call, value = CALLS[name], -1 if is_negative else 95 if name == "multi_head_attention" else 38
     for number, x in enumerate(call.inputs):
         if x.dtype == np.int32:
             with pytest.raises(ValueError, match=f"must lie in .* one is {value}"):

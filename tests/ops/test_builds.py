@@ -18,6 +18,7 @@ EXACT = "test_operators.py::test_values_and_gradients_match_the_plain_definition
         ("portable", 1, EXACT),
         ("avx2", 5, EXACT),
         ("avx512", 3, EXACT),
+        ("vnni", 2, EXACT),
         ("bfloat16", 3, "rounded_products.py"),
     ],
 )
