@@ -135,10 +135,12 @@ def _write_tokenizer(folder, specials, normalizer, pre_tokenizer, model):
     flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
     added = [{"id": n, "content": each, "special": True} | flags for n, each in enumerate(specials)]
     parts = {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "model": model}
-    parts |= dict.fromkeys(["truncation", "padding", "post_processor", "decoder"])
-    if model["type"] == "BPE":
+    if model["type"] == "WordPiece":
+        template = {"type": "BertProcessing", "cls": ["[CLS]", 2], "sep": ["[SEP]", 3]}
+    else:
         template = {"type": "RobertaProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]}
-        parts["post_processor"] = template | {"trim_offsets": True, "add_prefix_space": False}
+        template |= {"trim_offsets": True, "add_prefix_space": False}
+    parts |= {"post_processor": template, "truncation": None, "padding": None, "decoder": None}
     _write_json(folder / "tokenizer.json", {"version": "1.0", "added_tokens": added} | parts)
 
 

@@ -13,6 +13,7 @@ import click
 from gluonqa.cli.options import COUNT, PATH, json_option, load_reader, reader_options
 from gluonqa.errors import InputError
 lazy from gluonqa.data.documents import around, describe_skipped, line_number, read_documents
+lazy from gluonqa.engine import Precision
 lazy from gluonqa.reader import Answer
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")  # escapes would steer a terminal
@@ -34,6 +35,7 @@ def ask(
     model: str | None,
     device: str,
     threads: int | None,
+    precision: Precision | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -54,13 +56,17 @@ def ask(
 
     found: list[tuple[Answer, str, int | None]]  # each with its text and line
     if context is not None:
-        answers = load_reader(model, device, threads).answer(question, context, **options)
+        answers = load_reader(model, device, threads, precision).answer(
+            question, context, **options
+        )
         found = [(each, context, None) for each in answers]
     else:
         texts, skipped = read_documents([*files, *map(Path, more_files)])
         for line in describe_skipped(skipped):
             click.echo(_UNPRINTABLE.sub(" ", line), err=True)
-        answers = load_reader(model, device, threads).answer_across(question, texts, **options)
+        answers = load_reader(model, device, threads, precision).answer_across(
+            question, texts, **options
+        )
         found = [
             (a, texts[str(a.source)], line_number(texts[str(a.source)], a.start)) for a in answers
         ]
@@ -69,6 +75,10 @@ def ask(
         click.echo(json.dumps([_fields(each, line) for each, _, line in found], indent=2))
     elif found:
         click.echo("\n".join(_shown(*each) for each in found))
+    elif options["min_score"] is None:
+        click.echo(
+            "The text doesn't seem to answer that. --min-score 0 gives the best guess.", err=True
+        )
     else:
         click.echo(f"No answer has a score of {options['min_score']} or more.", err=True)
 

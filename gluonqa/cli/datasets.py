@@ -25,6 +25,7 @@ lazy from gluonqa.data.predictions import (
     read_predictions,
     write_predictions,
 )
+lazy from gluonqa.engine import Precision
 lazy from gluonqa.evaluation import score
 lazy from gluonqa.evaluation.breakdowns import Table, break_down, format_heading
 lazy from gluonqa.progress import pluralize, say
@@ -50,6 +51,7 @@ def predict(
     model: str | None,
     device: str,
     threads: int | None,
+    precision: Precision | None,
     **options: Any,
 ) -> None:
     """Answer every question of a file."""
@@ -59,7 +61,9 @@ def predict(
     dataset = read_examples(data, columns=columns, need_answers=False)
     say(dataset.summary)
     check_format(out, dataset)
-    answers = datasets.predict(load_reader(model, device, threads), dataset.examples, **options)
+    answers = datasets.predict(
+        load_reader(model, device, threads, precision), dataset.examples, **options
+    )
     if not overwrite:
         check_replaceable(out)  # it may have been edited during a long run
     write_predictions(out, dataset, answers)
@@ -83,18 +87,20 @@ def evaluate(
     model: str | None,
     device: str,
     threads: int | None,
+    precision: Precision | None,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Score answers by exact match and F1."""
-    if predictions and (model or any(options.values())):
+    if predictions and (model or precision or any(options.values())):
         raise InputError("--predictions scores a file as it is. Leave out the model's options.")
     dataset = read_gold(data, columns, blank_answers)
     examples = dataset.examples
     if predictions:
         answers = read_predictions(predictions, dataset, columns)
     else:
-        reader = load_reader(model, device, threads)
+        reader = load_reader(model, device, threads, precision)
+        options["min_score"] = datasets.min_score_for_scoring(examples, options["min_score"])
         answers = datasets.answer_texts(examples, datasets.predict(reader, examples, **options))
     scores = score(examples, answers)
     tables = break_down(examples, answers) if breakdown else {}

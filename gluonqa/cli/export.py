@@ -7,7 +7,7 @@ import click
 from gluonqa.cli.options import PATH, plugin_option
 from gluonqa.errors import InputError
 from gluonqa.files import check_path
-lazy from gluonqa.model.storage import load_model, model_folder, save_model
+lazy from gluonqa.model.storage import open_model, save_model
 lazy from gluonqa.reader.forward import ensure_graph
 
 
@@ -20,7 +20,7 @@ def export(model: str, out: Path) -> None:
     check_path(out)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} exists, and is not an empty folder. Give --out a new name.")
-    exported = ensure_graph(load_model(model_folder(model)))
+    exported = ensure_graph(open_model(model))
     if not exported.graph:
         raise InputError(
             f"{model} has a plugin's attention, which only MXNet can run. Use the model as it is."

@@ -13,6 +13,7 @@ from gluonqa.errors import InputError
 from gluonqa.files import check_input
 lazy from gluonqa.allocator import keep_small_arrays
 lazy from gluonqa.data.formats import Dataset, parse_columns, read_examples
+lazy from gluonqa.engine import Precision
 lazy from gluonqa.progress import say
 lazy from gluonqa.reader import Reader
 
@@ -69,20 +70,26 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of every command that answers.
 
-    --model, --device and --threads are for `load_reader`, and the others for a reader's methods.
+    The first four are for `load_reader`, and the others for a reader's methods.
     """
     options = [
         click.option(
-            "--model", metavar="DIR", help="A model's folder.  [default: the bundled one]"
+            "--model",
+            metavar="MODEL",
+            help="A folder, or hf:OWNER/NAME.  [default: the bundled reader]",
         ),
         click.option("--device", default="cpu", show_default=True, help="cpu, gpu or gpu:N."),
         click.option("--threads", type=COUNT, help="The most cores to use.  [default: all]"),
+        click.option(
+            "--precision",
+            type=click.Choice(["int8", "float32"]),
+            help="[default: int8, but float32 for the papers' models and GPUs]",
+        ),
         click.option("--max-answer-tokens", type=COUNT, help="[default: the model's own]"),
         click.option(
             "--min-score",
             type=click.FloatRange(0, 1),
-            default=0,
-            help="Give no answer rather than one less likely than this.",
+            help="Give no answer rather than one less likely than this. 0 always answers.",
         ),
         plugin_option,
     ]
@@ -100,12 +107,14 @@ def read_gold(path: Path, columns: dict[str, str] | None, blank_answers: str | N
     return dataset
 
 
-def load_reader(model: str | None, device: str, threads: int | None) -> Reader:
+def load_reader(
+    model: str | None, device: str, threads: int | None, precision: Precision | None
+) -> Reader:
     """Load a reader, and tune the process for it, as only a command of our own may."""
     keep_small_arrays()
     gc.disable()  # loading makes many objects and no garbage
     try:
-        return Reader.load(model, device, threads)
+        return Reader.load(model, device, threads, precision)
     finally:
         gc.freeze()
         gc.enable()

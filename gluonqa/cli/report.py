@@ -17,6 +17,7 @@ from gluonqa.cli.options import (
 )
 from gluonqa.errors import InputError
 from gluonqa.files import atomic_write_bytes, check_output, check_path, is_stream
+lazy from gluonqa.engine import Precision
 lazy from gluonqa.report.findings import analyze_reader
 lazy from gluonqa.report.page import render
 lazy from gluonqa.report.runs import read_runs
@@ -53,6 +54,7 @@ def report(
     model: str | None,
     device: str,
     threads: int | None,
+    precision: Precision | None,
     **options: Any,
 ) -> None:
     """Draw runs' curves, and a model's scores, errors and attention."""
@@ -75,7 +77,9 @@ def report(
                 f"Give --explain an id such as {examples[0].id!r}."
             )
 
-        findings = analyze_reader(load_reader(model, device, threads), examples, chosen, **options)
+        findings = analyze_reader(
+            load_reader(model, device, threads, precision), examples, chosen, **options
+        )
     html, pngs = render(runs, findings, f"{model or 'The bundled reader'} on {data}")
     pictures = {figures / name: png for name, png in pngs.items()} if figures else {}
     for path in filter(os.path.lexists, pictures):

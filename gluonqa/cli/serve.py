@@ -6,6 +6,7 @@ import click
 
 from gluonqa.cli.extras import require_extra
 from gluonqa.cli.options import load_reader, reader_options
+lazy from gluonqa.engine import Precision
 lazy from gluonqa.server import listening
 lazy from gluonqa.server.answering import Answerer
 
@@ -23,10 +24,16 @@ lazy from gluonqa.server.answering import Answerer
 )
 @reader_options
 def serve(
-    host: str, port: int, model: str | None, device: str, threads: int | None, **options: Any
+    host: str,
+    port: int,
+    model: str | None,
+    device: str,
+    threads: int | None,
+    precision: Precision | None,
+    **options: Any,
 ) -> None:
     """Answer over HTTP, with a page to ask questions on."""
     require_extra("serve", "fastapi", "uvicorn")
 
-    answerer = Answerer(load_reader(model, device, threads), **options)
+    answerer = Answerer(load_reader(model, device, threads, precision), **options)
     listening.serve(answerer, host, port, lambda url: click.echo(f"Serving on {url}", err=True))

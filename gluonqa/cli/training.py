@@ -29,7 +29,9 @@ lazy from gluonqa import training
 @click.option("--gpus", metavar="0,1", help="Split each batch among these GPUs.")
 @click.option("--set", "changes", metavar="KEY=VALUE", multiple=True, help="Change any setting.")
 @click.option("--config", type=PATH, help="A run's config.json, or JSON of settings by name.")
-@click.option("--init", metavar="MODEL", help="Fine-tune the model in this folder, or `bundled`.")
+@click.option(
+    "--init", metavar="MODEL", help="Fine-tune this model: a folder, `bundled` or hf:OWNER/NAME."
+)
 @click.option("--teacher", type=PATH, help="Logits to distill, from scripts/ask_teacher.py.")
 @click.option("--resume", is_flag=True, help="Go on with the run in --out.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")

@@ -18,7 +18,14 @@ from gluonqa.files import atomic_write_bytes, check_path
 Arrays = dict[str, NDArray[Any]]
 _HEADER_CHECKSUM = "header_checksum"  # which files of format 1 lack
 _BFLOAT16 = np.dtype([("bfloat16", "<u2")])  # NumPy has no such type
-_DTYPES = {"F16": "<f2", "BF16": _BFLOAT16, "F32": "<f4", "F64": "<f8", "I8": "i1", "U8": "u1"}
+_DTYPES: dict[str, Any] = {
+    "F16": "<f2",
+    "BF16": _BFLOAT16,
+    "F32": "<f4",
+    "F64": "<f8",
+    "I8": "i1",
+    "U8": "u1",
+}
 _MAPPED_BYTES = 2**25  # A smaller file is copied, which leaves its owner free to overwrite it.
 
 

@@ -41,9 +41,19 @@ class Model:
     graph: Graph | None = None
 
     @property
+    def is_transformer(self) -> bool:
+        """Whether it reads word pieces, with the question and the context in one window."""
+        return not isinstance(self.config, RecurrentConfig)
+
+    @property
+    def abstains(self) -> bool:
+        """Whether it has learnt "no answer" well enough to give that by default."""
+        return self.is_transformer and self.config.null_answer
+
+    @property
     def has_answer_head(self) -> bool:
         """False for a pretrained encoder that has yet to be fine-tuned to answer."""
-        return isinstance(self.config, RecurrentConfig) or "pointers.weight" in (self.weights or {})
+        return not self.is_transformer or "pointers.weight" in (self.weights or {})
 
     def tokenize(self, text: str) -> Tokens:
         """Split a text into what the network reads: words, or a transformer's word pieces."""
@@ -51,6 +61,12 @@ class Model:
             return tokenize(text, self.config.split_hangul)
         assert isinstance(self.vocabulary, SubwordVocabulary)
         return self.vocabulary.tokenize(text)
+
+    def context_room(self, question_tokens: int) -> int:
+        """Count the context's tokens that a window holds, beside a question of that length."""
+        if isinstance(self.vocabulary, SubwordVocabulary):
+            return self.config.window_tokens - self.vocabulary.template.size - question_tokens
+        return self.config.window_tokens
 
     def collator(self, words: Sequence[str]) -> Collator | PackedCollator:
         """Make this model's batches of texts, which are given as indices into `words`."""

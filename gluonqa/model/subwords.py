@@ -92,7 +92,8 @@ class _NormalizingTokenizer(SubwordTokenizer):
         """The characters that a piece spells, and whether it begins a word."""
 
     def _align(self, text: str) -> tuple[Tokens, Ids]:
-        pieces, rows = [], []
+        pieces: list[str] = []
+        rows: list[int] = []
         for match in _CHUNK.finditer(text):  # No piece crosses a space.
             chunk, at = match[0], match.start()
             place = self._place if len(chunk) > _LONGEST_CACHED else self._place_cached

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from gluonqa.data.tokens import has_tokens
 from gluonqa.errors import InputError
+from gluonqa.model.model import Model
 
 Pair = tuple[str, str]  # a question and its context
 _MOST_THREADS = 1024
@@ -17,13 +18,15 @@ class Options:
 
     top_k: int
     max_answer_tokens: int
-    min_score: float
+    min_score: float | None
 
     def __post_init__(self) -> None:
         _check_count(self.top_k, "top_k")
         _check_count(self.max_answer_tokens, "max_answer_tokens")
         if self.top_k > sys.maxsize:
             raise InputError("top_k is more than any list can hold. Ask for fewer answers.")
+        if self.min_score is None:
+            return
         if not isinstance(self.min_score, numbers.Real):
             raise TypeError(f"min_score must be a number, not {self.min_score!r}.")
         if not 0 <= self.min_score <= 1:
@@ -58,10 +61,22 @@ def check_text(text: str, name: str) -> None:
         raise InputError(f"{name} is blank.")
 
 
-def checked_pair(index: int, pair: Pair) -> Pair:
+def check_question(question: str, name: str, model: Model) -> None:
+    """Also refuse one that would leave a transformer's window less than a quarter for the text."""
+    check_text(question, name)
+    if model.is_transformer:
+        size = len(model.tokenize(question))
+        if (excess := model.config.window_tokens // 4 - model.context_room(size)) > 0:
+            raise InputError(
+                f"{name} has {size:,} word pieces, and this model takes at most {size - excess}. "
+                "Shorten it. Were the question and the context swapped?"
+            )
+
+
+def checked_pair(index: int, pair: Pair, model: Model) -> Pair:
     """Return a batch's item if it is a question and a context, or name it in an error."""
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise TypeError(f"Item {index} must be a (question, context) pair, not {pair!r:.60}.")
-    check_text(pair[0], f"Item {index}'s question")
+    check_question(pair[0], f"Item {index}'s question", model)
     check_text(pair[1], f"Item {index}'s context")
     return pair

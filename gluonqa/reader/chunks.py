@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gluonqa.data.tokens import tokenize
+from gluonqa.model.model import Model
 from gluonqa.reader.arguments import Pair
 from gluonqa.reader.passage import Passage, prepare_passage
+from gluonqa.reader.pieces import prepare_pieces
 
 _TOKENS = 400_000  # of a chunk's questions, each with its context
+_PIECES = 80_000  # the same for a transformer, which reads far fewer in a second
 _TOGETHER = 12  # questions that stay in one chunk, however long the context that they share
 
 
@@ -20,18 +22,21 @@ class ContextGroup(NamedTuple):
     pairs: list[int]  # the numbers of those that ask about it
 
 
-def split_chunks(pairs: Sequence[Pair], split_hangul: bool = False) -> Iterator[list[ContextGroup]]:
+def split_chunks(pairs: Sequence[Pair], model: Model) -> Iterator[list[ContextGroup]]:
     """Group the pairs by context, in chunks of bounded size. Each context is tokenized once."""
     asking = defaultdict(list)
     for number, (_, context) in enumerate(pairs):
         asking[context].append(number)
-    chunk, size = [], 0
+    chunk, size, limit = [], 0, _PIECES if model.is_transformer else _TOKENS
     for text, numbers in asking.items():
-        passage, words = prepare_passage(text, tokenize(text, split_hangul))
+        if model.is_transformer:
+            passage, words = prepare_pieces(text, model)
+        else:
+            passage, words = prepare_passage(text, model.tokenize(text))
         for first in range(0, len(numbers), _TOGETHER):
             chunk.append(ContextGroup(passage, words, numbers[first : first + _TOGETHER]))
             size += sum(len(words) + len(pairs[n][0]) // 4 for n in chunk[-1].pairs)
-            if size >= _TOKENS:
+            if size >= limit:
                 yield chunk
                 chunk, size = [], 0
     if chunk:

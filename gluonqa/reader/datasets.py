@@ -13,13 +13,18 @@ def predict(
     reader: Reader,
     examples: Sequence[Example],
     max_answer_tokens: int | None = None,
-    min_score: float = 0,
+    min_score: float | None = 0,
 ) -> list[Answer | None]:
-    """Each example's best answer, if it has one."""
+    """Each example's best answer, if it has one. A `min_score` of None lets a model abstain."""
     pairs = [(each.question, each.context) for each in examples]
     answers = reader.answer_each(pairs, 1, max_answer_tokens, min_score)
     progress = tqdm(answers, "Answering", len(pairs), leave=False, unit="question", disable=None)
     return [found[0] if found else None for found in progress]
+
+
+def min_score_for_scoring(examples: Sequence[Example], asked: float | None) -> float | None:
+    """Where every question has an answer, the best span is scored by default, as in SQuAD 1.1."""
+    return 0 if asked is None and all(each.answers for each in examples) else asked
 
 
 def answer_texts(examples: Sequence[Example], answers: Sequence[Answer | None]) -> dict[str, str]:

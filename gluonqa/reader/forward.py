@@ -4,8 +4,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from gluonqa.config import CompactConfig
 from gluonqa.data.batches import Batch
-from gluonqa.engine import Executor
+from gluonqa.data.packing import PackedBatch
+from gluonqa.engine import Executor, Precision
+from gluonqa.errors import InputError
 from gluonqa.installation import require_mxnet
 from gluonqa.model.model import Model
 from gluonqa.model.outputs import Map, Reading
@@ -25,7 +28,7 @@ class Forward(Protocol):
     batch_tokens: int  # the size of batch that suits it
     is_concurrent: bool  # whether several threads' batches are computed at once
 
-    def __call__(self, batch: Batch) -> Reading:
+    def __call__(self, batch: Batch | PackedBatch) -> Reading:
         """Compute the logits, each (batch, n), and any attention maps."""
 
 
@@ -40,16 +43,32 @@ def ensure_graph(model: Model) -> Model:
     return with_graph(model)
 
 
-def make_forward(model: Model, device: Device, with_attention: bool) -> Forward:
+def choose_precision(model: Model, device: Device, asked: Precision | None) -> Precision:
+    """Check the precision that was asked for. The default is int8 where that loses no accuracy."""
+    if asked not in (None, "int8", "float32"):
+        raise InputError(f"precision must be 'int8' or 'float32', not {asked!r:.40}.")
+    if device == "cpu" and model.graph:
+        suits_int8 = model.is_transformer or isinstance(model.config, CompactConfig)
+        return asked or ("int8" if suits_int8 else "float32")
+    if asked == "int8":
+        where = "A plugin's attention" if device == "cpu" else f"The device {device!r}"
+        raise InputError(f"{where} can't compute in int8. Use the precision float32, or omit it.")
+    return "float32"
+
+
+def make_forward(
+    model: Model, device: Device, precision: Precision, with_attention: bool
+) -> Forward:
     """Choose the engine, or MXNet for a GPU or a plugin, which may call any of its operators.
 
     Args:
         model: With its weights.
         device: Where to compute.
+        precision: As `choose_precision` gave it.
         with_attention: Whether a reading has the attention maps.
     """
     if device == "cpu" and model.graph:
-        return EngineForward(model, with_attention)
+        return EngineForward(model, with_attention, precision)
     require_mxnet(f"The device {device!r}", "Here, use the device cpu.")
     return GluonForward(model, device, with_attention)
 
@@ -57,20 +76,25 @@ def make_forward(model: Model, device: Device, with_attention: bool) -> Forward:
 class EngineForward:
     """Runs a model's graph. Adjacent examples with the same context share the work on it."""
 
-    batch_tokens, is_concurrent = 2048, True  # that many tokens' arrays stay in a core's cache
+    is_concurrent = True
 
-    def __init__(self, model: Model, with_attention: bool) -> None:
+    def __init__(
+        self, model: Model, with_attention: bool, precision: Precision = "float32"
+    ) -> None:
         assert model.graph is not None
         assert model.weights is not None
         start, end, *maps = model.graph.outputs
         graph = model.graph if with_attention else model.graph.prune([start, end])
         self._labels: list[Any] = [each.labels for each in maps if with_attention]
-        self._executor = Executor(graph, model.weights, _OF_THE_CONTEXT, _OF_THE_EXAMPLE)
+        shared, own = ((), ()) if model.is_transformer else (_OF_THE_CONTEXT, _OF_THE_EXAMPLE)
+        self._executor = Executor(graph, model.weights, shared, own, precision)
+        self.batch_tokens = 512 if model.is_transformer else 2048  # whose arrays stay in the cache
 
-    def __call__(self, batch: Batch) -> Reading:
+    def __call__(self, batch: Batch | PackedBatch) -> Reading:
         """Compute the logits, each (batch, n), and any attention maps."""
-        inputs, rows, (words, lengths, _) = batch.named(), None, batch.context
-        if len(words) > 1:
+        inputs, rows = batch.named(), None
+        if isinstance(batch, Batch) and len(batch.context.words) > 1:
+            words, lengths, _ = batch.context
             new = np.append(True, (words[1:] != words[:-1]).any(1) | (lengths[1:] != lengths[:-1]))
             if not new.all():
                 inputs |= {name: inputs[name][new] for name in _OF_THE_CONTEXT}

@@ -11,6 +11,7 @@ from gluonqa.data.tokens import Tokens
 from gluonqa.reader.brackets import pair_marks
 from gluonqa.reader.lines import find_breaks
 from gluonqa.reader.repeats import find_repeats
+from gluonqa.reader.scorer import Logits
 from gluonqa.reader.units import find_units
 
 
@@ -24,6 +25,11 @@ class Passage:
     words: Ids  # the same number for the same word, in any letter case
     heads: Ids | None  # each token's first among the network's; None if there is no unit
     blocks: list[int]  # the first token of each stretch that an answer must stay inside
+    repeats: list[tuple[int, int]]  # the characters that have no tokens, as they add nothing
+
+    def pool_logits(self, logits: Logits) -> Logits:
+        """Turn the logits of what the network read into those of the passage's tokens."""
+        return logits if self.heads is None else np.maximum.reduceat(logits, self.heads, axis=1)
 
     def locate(self, first: int, last: int) -> tuple[int, int]:
         """Give the offsets in characters of the tokens from `first` to `last`, inclusive."""
@@ -50,9 +56,11 @@ def prepare_passage(text: str, tokens: Tokens) -> tuple[Passage, list[str]]:
     Those leave out mere repeats. As a network sees no line ends, they also have a full stop after
     each heading, list item or field of a form.
     """
-    breaks = find_breaks(text)
+    breaks, left_out = find_breaks(text), []
     if repeats := list(find_repeats(text, tokens, breaks)):
-        breaks += [int(tokens.starts[each.start]) for each in repeats]
+        edges = [*tokens.starts.tolist(), len(text)]
+        left_out = [(edges[each.start], edges[each.stop]) for each in repeats]
+        breaks += [start for start, _ in left_out]
         tokens = _remove(tokens, repeats)
     if breaks:
         tokens = _add_full_stops(tokens, breaks)
@@ -63,7 +71,7 @@ def prepare_passage(text: str, tokens: Tokens) -> tuple[Passage, list[str]]:
         words = [text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
     numbers = Lexicon().add(map(str.lower, words))
     blocks = [0, *_find_tokens(starts, breaks)] if breaks else [0]
-    return Passage(text, starts, ends, numbers, heads, blocks), tokens.words
+    return Passage(text, starts, ends, numbers, heads, blocks, left_out), tokens.words
 
 
 def _find_tokens(starts: Ids, breaks: list[int]) -> list[int]:

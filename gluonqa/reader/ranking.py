@@ -23,7 +23,7 @@ class ScoredPassage(NamedTuple):
     """A passage with the network's logits for one question."""
 
     passage: Passage
-    logits: Logits  # of the words that the network read
+    logits: Logits  # of the words or pieces that the network read
 
 
 class _Candidates(NamedTuple):
@@ -32,10 +32,11 @@ class _Candidates(NamedTuple):
     log_total: float  # a span's logit less this is its log-probability
 
 
-def rank_spans(
-    texts: Sequence[ScoredPassage], config: ModelConfig, max_tokens: int
-) -> Iterator[tuple[int, TokenSpan, float]]:
-    """The spans of all the texts, best first: each one's text's number, itself and its probability.
+type Ranking = Iterator[tuple[int, TokenSpan, float]]  # a text's number, a span, its probability
+
+
+def rank_spans(texts: Sequence[ScoredPassage], config: ModelConfig, max_tokens: int) -> Ranking:
+    """The spans of all the texts, best first.
 
     Logits rank them, as each text's own softmax finds some span likely in whatever it is given.
     But one softmax over all would let every text take probability from the best. So the text with
@@ -57,11 +58,17 @@ def rank_spans(
         yield number, span, math.exp(min(span.logit - log_total, 0))
 
 
+def abstain_if_unlikely(ranked: Ranking) -> Ranking:
+    """The whole ranking if its best span beats "no answer", whose logit is 0; or else nothing."""
+    if (best := next(ranked, None)) and best[1].logit >= 0:
+        yield best
+        yield from ranked
+
+
 def _find_candidates(
     passage: Passage, logits: Logits, config: ModelConfig, max_tokens: int
 ) -> _Candidates:
-    if passage.heads is not None:
-        logits = np.maximum.reduceat(logits, passage.heads, axis=1)
+    logits = passage.pool_logits(logits)
     spans = find_spans(passage, logits, max_tokens)
     if (best := next(spans, None)) is None:
         return _Candidates(spans, None, 0)

@@ -3,18 +3,19 @@
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.data.batches import Ids
 from gluonqa.data.windows import Window, reading_windows
+from gluonqa.engine import Precision
 from gluonqa.engine.threads import run_in_threads
 from gluonqa.kernels import native
 from gluonqa.model.model import Model
 from gluonqa.model.outputs import Map
-from gluonqa.reader.forward import Device, Forward, ensure_graph, make_forward
+from gluonqa.reader.forward import Device, Forward, choose_precision, ensure_graph, make_forward
 
 # Tokens times weights. Below this, passing arrays between cores can cost more than it saves.
 _WORTH_SHARING = 300_000_000
@@ -37,22 +38,32 @@ class _Piece(NamedTuple):
 class Scorer:
     """Runs a model on a device, in windows and batches, on up to `threads` of the CPU's cores."""
 
-    def __init__(self, model: Model, device: Device = "cpu", threads: int | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        device: Device = "cpu",
+        threads: int | None = None,
+        precision: Precision | None = "float32",
+    ) -> None:
         self.model = ensure_graph(model) if device == "cpu" else model
         self.device, self.threads = device, threads
-        self._forward = make_forward(self.model, device, with_attention=False)
+        self.precision = choose_precision(self.model, device, precision)
+        self._forward = make_forward(self.model, device, self.precision, with_attention=False)
         self._weight_count = sum(each.size for each in (model.weights or {}).values())
 
-    def __reduce__(self) -> tuple[type[Scorer], tuple[Model, Device, int | None]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """The packed weights suit one processor, so a pickle holds the model alone."""
-        return Scorer, (self.model, self.device, self.threads)
+        return Scorer, (self.model, self.device, self.threads, self.precision)
 
-    def __call__(self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]]) -> list[Logits]:
+    def __call__(
+        self, words: Sequence[str], pairs: Sequence[tuple[Ids, Ids]], whole: bool = False
+    ) -> list[Logits]:
         """Score (question, context) pairs, whose ids number `words`.
 
-        Neighbours with the same context share the work on it.
+        Neighbours with the same context share the work on it. With `whole`, the caller has cut the
+        windows, and each pair is one.
         """
-        collator, size = self.model.collator(words), self.model.config.window_tokens
+        collator, room = self.model.collator(words), self.model.context_room
 
         def score(group: list[_Piece]) -> None:
             contexts = [each.context[each.window.start : each.window.stop] for each in group]
@@ -65,7 +76,9 @@ class Scorer:
         pieces = [
             _Piece(window, context, question, own)
             for (question, context), own in zip(pairs, logits, strict=True)
-            for window in reading_windows(len(context), size)
+            for window in reading_windows(
+                len(context), len(context) if whole else room(len(question))
+            )
         ]
         tokens = sum(each.length + len(each.question) for each in pieces)
         threads = (self.threads or native.module.threads()) if self._forward.is_concurrent else 1
@@ -86,7 +99,7 @@ class Scorer:
 
     @functools.cached_property
     def _forward_with_attention(self) -> Forward:
-        return make_forward(self.model, self.device, with_attention=True)
+        return make_forward(self.model, self.device, self.precision, with_attention=True)
 
 
 def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece]]:

@@ -9,7 +9,7 @@ from gluonqa.evaluation import Scores, score
 from gluonqa.evaluation.breakdowns import Table, break_down
 from gluonqa.evaluation.mistakes import Kind, Mistake, Span, group_mistakes
 from gluonqa.reader import Explanation, Reader
-from gluonqa.reader.datasets import answer_texts, predict
+from gluonqa.reader.datasets import answer_texts, min_score_for_scoring, predict
 
 
 class Explained(NamedTuple):
@@ -35,7 +35,7 @@ def analyze_reader(
     examples: Sequence[Example],
     chosen: Sequence[str] = (),
     max_answer_tokens: int | None = None,
-    min_score: float = 0,
+    min_score: float | None = None,
 ) -> Findings:
     """Answer the questions, score the answers, group the mistakes and explain a few.
 
@@ -44,9 +44,11 @@ def analyze_reader(
         examples: The questions, with their gold answers.
         chosen: The ids to explain. The default is the first right and the first wrong answer.
         max_answer_tokens: A cap on an answer's length, in place of the model's own.
-        min_score: The score below which no answer is given.
+        min_score: The score below which no answer is given. See `min_score_for_scoring`.
     """
-    answers = predict(reader, examples, max_answer_tokens, min_score)
+    answers = predict(
+        reader, examples, max_answer_tokens, min_score_for_scoring(examples, min_score)
+    )
     spans = [(found.start, found.end) if found else None for found in answers]
     mistakes = group_mistakes(examples, spans)
 

@@ -18,20 +18,22 @@ class Answerer:
 
     reader: Reader
     max_answer_tokens: int | None = None
-    min_score: float = 0
+    min_score: float | None = None
 
     def answer(self, queries: Sequence[Query]) -> list[str]:
-        """Queries with any `top_k` and `min_score` share a batch: both only cut a ranking."""
-        by_cap = defaultdict(list)
+        """Queries with any `top_k` and `min_score` share a batch: both only cut a ranking.
+
+        Only those with no `min_score` at all go apart, as for them a model may abstain.
+        """
+        groups = defaultdict(list)
         for query in queries:
-            by_cap[self._cap(query)].append(query)
+            groups[self._cap(query), None if self._min_score(query) is None else 0].append(query)
         responses = {}
-        for cap, group in by_cap.items():
+        for (cap, least), group in groups.items():
             pairs = [(each.question, each.context) for each in group]
-            found = self.reader.answer_batch(pairs, max(each.top_k for each in group), cap)
+            found = self.reader.answer_batch(pairs, max(each.top_k for each in group), cap, least)
             for query, answers in zip(group, found, strict=True):
-                least = self.min_score if query.min_score is None else query.min_score
-                kept = select_answers(answers, query.top_k, least)
+                kept = select_answers(answers, query.top_k, self._min_score(query))
                 responses[query] = json.dumps([{f: getattr(a, f) for f in _FIELDS} for a in kept])
         return [responses[query] for query in queries]
 
@@ -39,6 +41,9 @@ class Answerer:
         """Give each question's attention maps, as JSON."""
         found = (self.reader.explain(q.question, q.context, self._cap(q)) for q in questions)
         return [convert_explanation(each).model_dump_json() for each in found]
+
+    def _min_score(self, query: Query) -> float | None:
+        return self.min_score if query.min_score is None else query.min_score
 
     def _cap(self, question: Question) -> int | None:
         return question.max_answer_tokens or self.max_answer_tokens

@@ -171,10 +171,10 @@ def test_a_save_that_stops_at_any_point_leaves_one_whole_model(copy, tmp_path, m
 def test_a_model_that_is_replaced_while_it_is_read_still_opens(copy, monkeypatch):
     new = another(load_model(copy))
 
-    def save_first(path):
+    def save_first(path, **options):
         monkeypatch.undo()
         save_model(new, copy)
-        return read_arrays(path)
+        return read_arrays(path, **options)
 
     monkeypatch.setattr(storage, "read_arrays", save_first)
     assert load_model(copy).calibration == new.calibration

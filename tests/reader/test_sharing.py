@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gluonqa import Reader
-from gluonqa.data.tokens import tokenize
 from gluonqa.kernels.native import module
 from gluonqa.reader import chunks
 from gluonqa.reader.forward import EngineForward
+from gluonqa.reader.passage import prepare_passage
 from tests.networks import tiny
 
 CONTEXTS = ["Ada came on Monday.", "It rained in Rome, " * 5, "Yes"]
@@ -18,7 +18,12 @@ CONTEXTS = ["Ada came on Monday.", "It rained in Rome, " * 5, "Yes"]
 
 def test_a_context_is_tokenized_once_wherever_its_questions_stand(tiny_model, monkeypatch):
     seen = Counter()
-    monkeypatch.setattr(chunks, "tokenize", lambda text, _: seen.update([text]) or tokenize(text))
+
+    def prepare(text, tokens):
+        seen.update([text])
+        return prepare_passage(text, tokens)
+
+    monkeypatch.setattr(chunks, "prepare_passage", prepare)
     monkeypatch.setattr(chunks, "_TOKENS", 20)
     monkeypatch.setattr(chunks, "_TOGETHER", 2)
     pairs = [(question, context) for question in ("Who?", "When?", "Why?") for context in CONTEXTS]
@@ -54,10 +59,10 @@ def test_a_context_is_encoded_once_unless_its_input_depends_on_the_question(
     assert set(batch_sizes) - {1} == {3}
 
 
-def test_long_questions_on_one_short_context_go_in_several_chunks():
+def test_long_questions_on_one_short_context_go_in_several_chunks(bundled):
     sizes = [
         sum(len(each.pairs) for each in chunk)
-        for chunk in chunks.split_chunks([("Why, " * 800, "Yes")] * 2000)
+        for chunk in chunks.split_chunks([("Why, " * 800, "Yes")] * 2000, bundled.model)
     ]
     assert sum(sizes) == 2000
     assert max(sizes) < 500

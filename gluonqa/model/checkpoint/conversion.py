@@ -1,7 +1,9 @@
 """From a checkpoint's folder to a model."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from gluonqa.model.checkpoint.abstention import learnt_to_abstain
 from gluonqa.model.checkpoint.families import read_architecture
 from gluonqa.model.checkpoint.files import read_tensors
 from gluonqa.model.checkpoint.tokenizer import convert_tokenizer
@@ -26,4 +28,6 @@ def convert_checkpoint(folder: Path, name: str) -> Model:
         lists, {"table": converter.convert_table(len(lists["subwords"]))}
     )
     weights = converter.convert_weights()
-    return Model(config, vocabulary, _MAX_ANSWER_TOKENS, weights, graph=build_graph(config))
+    model = Model(config, vocabulary, _MAX_ANSWER_TOKENS, weights, graph=build_graph(config))
+    abstains = model.has_answer_head and learnt_to_abstain(model)
+    return replace(model, config=config.model_copy(update={"null_answer": abstains}))

@@ -146,6 +146,8 @@ def _identify_model(saved: Json, name: str) -> str:
         raise _unsupported(name, f"{kind} after {min(others)}")
     if kind == "BPE" and saved.get("normalizer"):
         raise _unsupported(name, "BPE after a normalizer")
+    if kind == "BPE" and sum(len(piece) == 1 for piece in model["vocab"]) < 256:
+        raise _unsupported(name, "BPE without a piece for each byte")
     if model.get("byte_fallback"):
         raise _unsupported(name, f"{kind} with byte_fallback")
     return kind
