@@ -9,10 +9,12 @@ from gluonqa.config import TransformerConfig
 from gluonqa.data.packing import PackedBatch
 from gluonqa.runtime import Backend, HybridBlock, Tensor, mx
 
+INITIAL_DEVIATION = 0.02  # of a weight that is not pretrained
+
 
 def _normal(block: HybridBlock, name: str, *shape: int) -> mx.gluon.Parameter:
     """Add to `block` a parameter that is initialized as BERT's are."""
-    return block.params.get(name, shape=shape, init=mx.init.Normal(0.02))
+    return block.params.get(name, shape=shape, init=mx.init.Normal(INITIAL_DEVIATION))
 
 
 class Dense(HybridBlock):

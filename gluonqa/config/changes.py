@@ -6,10 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gluonqa.config.settings import Config, Settings
+from gluonqa.config.settings import Config, Settings, TransformerConfig
 from gluonqa.errors import InputError
 
 _USUAL_RATES = {"adadelta": 1.0, "adam": 0.001, "muon": 0.002}
+TRANSFORMER_RATE = 3e-5  # Adam's or Muon's: their usual rates would undo the pretraining
 
 
 def with_overrides(config: Config, changes: Mapping[str, object]) -> Config:
@@ -37,8 +38,14 @@ def with_overrides(config: Config, changes: Mapping[str, object]) -> Config:
         named.add(name)
     training = sections["training"]
     if training["optimizer"] != config.training.optimizer and "learning_rate" not in named:
-        training["learning_rate"] = _USUAL_RATES.get(str(training["optimizer"]), 1)
+        training["learning_rate"] = _usual_rate(config, str(training["optimizer"]))
     return validate_settings(Config, sections, "The settings")
+
+
+def _usual_rate(config: Config, optimizer: str) -> float:
+    if isinstance(config.model, TransformerConfig) and optimizer != "adadelta":
+        return TRANSFORMER_RATE
+    return _USUAL_RATES.get(optimizer, 1)
 
 
 def _parse_off_value(section: Settings, name: str, word: str) -> object:

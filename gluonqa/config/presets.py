@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gluonqa.config.changes import suggest_name, validate_settings
+from gluonqa.config.changes import TRANSFORMER_RATE, suggest_name, validate_settings
 from gluonqa.config.settings import Config, ModelConfig
 from gluonqa.errors import InputError
 
@@ -100,6 +100,20 @@ FINE_TUNING = {
     "warmup_steps": 10,
     "clip_norm": 5,
 }
+# For a pretrained transformer: BERT's recipe for SQuAD, with a shorter warm-up.
+TRANSFORMER_TRAINING = {
+    "epochs": 3,
+    "batch_size": 16,
+    "optimizer": "adam",
+    "learning_rate": TRANSFORMER_RATE,
+    "warmup_steps": 20,
+    "decay_fraction": 1,
+    "weight_decay": 0.01,
+    "clip_norm": 1,
+    "max_context_tokens": 4096,  # so that window_tokens is the limit
+    "max_question_tokens": 64,
+    "default_vectors": None,
+}
 WRONG_PASSAGES = 1.0  # for a model with a null answer: people's documents are mostly long
 
 
@@ -110,8 +124,10 @@ def preset(name: str) -> Config:
     return validate_settings(Config, PRESETS[name], f"The preset {name}")
 
 
-def find_nearest_preset(config: ModelConfig, preferred: str | None = None) -> str:
+def find_nearest_preset(config: ModelConfig, preferred: str | None = None) -> str | None:
     """Name the preset with this model's architecture and, if possible, its attention.
+
+    A transformer has none, as its checkpoint sets its sizes.
 
     Args:
         config: The settings of a trained model.
@@ -123,4 +139,5 @@ def find_nearest_preset(config: ModelConfig, preferred: str | None = None) -> st
         same = [other.get(key) == own.get(key) for key in ("architecture", "attention")]
         return [*same, name == preferred]
 
-    return max(PRESETS, key=rank)
+    nearest = max(PRESETS, key=rank)
+    return nearest if rank(nearest)[0] else None

@@ -21,7 +21,7 @@ class Sources(Settings):
     train: Path | None = None
     dev: Path | None = None
     vectors: Path | None = None
-    init: Path | None = None
+    init: Path | None = None  # or a name on the hub, as hf:OWNER/NAME
     teacher: Path | None = None
     columns: dict[str, str] | None = None
     blank_answers: BlankAnswers | None = None

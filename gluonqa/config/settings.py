@@ -157,7 +157,8 @@ class TrainingConfig(Settings):
     short_epochs: Count = 0  # the first ones, which are trained on narrower windows
     short_context_tokens: Positive = 64
     max_question_tokens: Positive = 30
-    default_vectors: Literal["glove.6B.100d", "glove.840B.300d", "minilm"]  # without --vectors
+    # Used without --vectors. A transformer has None, as its checkpoint brings its own.
+    default_vectors: Literal["glove.6B.100d", "glove.840B.300d", "minilm"] | None
     common_words: Count = 100_000  # kept from the vectors, beyond the training set's words
     evaluate_steps: Positive | None = None  # besides at the end of each epoch
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 300
@@ -185,4 +186,19 @@ class Config(Settings):
     def _there_are_encoders_to_tie(self) -> Config:
         if self.training.tied_steps and not isinstance(self.model, RNetConfig):
             raise ValueError("tied_steps needs the preset rnet")
+        return self
+
+    @model_validator(mode="after")
+    def _words_have_vectors(self) -> Config:
+        if isinstance(self.model, RecurrentConfig) and not self.training.default_vectors:
+            raise ValueError("default_vectors can be none only for a transformer")
+        return self
+
+    @model_validator(mode="after")
+    def _case_can_be_changed(self) -> Config:
+        if self.training.other_cases and isinstance(self.model, TransformerConfig):
+            raise ValueError(
+                "other_cases can't be used with a transformer, whose word pieces depend on the "
+                "case. Add the rewritten questions to --train instead"
+            )
         return self

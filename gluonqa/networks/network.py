@@ -51,7 +51,7 @@ class RecurrentNetwork(Network):
     character ids.
     """
 
-    config: RecurrentConfig
+    config: Any  # of the subclass's own kind
 
     @classmethod
     def for_model(cls, model: Model) -> Self:

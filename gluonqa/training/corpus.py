@@ -1,5 +1,6 @@
 """The tokenized training set, and its batches for each epoch."""
 
+import sys
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -26,7 +27,9 @@ class Corpus:
         null_answer: Whether the model can learn from unanswerable questions, which are otherwise
             left out.
         logits_by_question: A teacher's logits, for distillation.
-        split_hangul: The model's setting, for the tokenizer.
+        tokenize: The model's tokenizer.
+        pair_tokens: The most that a question and its context may have together. The question gets
+            at most half, and one whose answer doesn't fit in the rest is left out.
     """
 
     def __init__(
@@ -35,17 +38,19 @@ class Corpus:
         config: TrainingConfig,
         null_answer: bool = False,
         logits_by_question: TeacherLogitsByQuestion | None = None,
-        split_hangul: bool = False,
+        tokenize: Callable[[str], Tokens] = tokenize,
+        pair_tokens: int = sys.maxsize,
     ) -> None:
-        self._split_hangul = split_hangul
+        self._tokenize, self._pair_tokens = tokenize, pair_tokens
+        self._question_tokens = min(config.max_question_tokens, pair_tokens // 2)
         self._config, self._null_answer, self._lexicon = config, null_answer, Lexicon()
-        self._unanswerable = self._unlocated = self._cut_questions = 0
+        self._unanswerable = self._unlocated = self._unreadable = self._cut_questions = 0
         by_context: dict[str, list[Example]] = {}
         for example in examples:
             by_context.setdefault(example.context, []).append(example)
         self.items, documents = [], []
         for context, group in by_context.items():
-            tokens = tokenize(context, split_hangul)
+            tokens = tokenize(context)
             ids = self._lexicon.add(tokens.words)
             for example in group:
                 if item := self._item(example, tokens, ids, logits_by_question):
@@ -72,10 +77,14 @@ class Corpus:
             self._unlocated += bool(example.answers)
             self._unanswerable += not example.answers
             return None
-        words = tokenize(example.question, self._split_hangul).words
-        limit = self._config.max_question_tokens
-        self._cut_questions += len(words) > limit
-        question = self._lexicon.add(words[:limit])
+        words = self._tokenize(example.question).words
+        kept = words[: self._question_tokens]
+        first, last = tokens.span(*spans[0]) if spans and tokens else (NO_ANSWER, NO_ANSWER)
+        if not (words and tokens) or len(kept) + last - first + 1 > self._pair_tokens:
+            self._unreadable += 1
+            return None
+        self._cut_questions += len(words) > len(kept)
+        question = self._lexicon.add(kept)
         if not spans:
             return Item(context, question, NO_ANSWER, NO_ANSWER)
         if (
@@ -85,7 +94,7 @@ class Corpus:
         ):
             positions = tokens.ends[:-1].searchsorted(teacher_logits.positions, side="right")
             teacher_logits = teacher_logits._replace(positions=positions.astype(np.int32))
-        return Item(context, question, *tokens.span(*spans[0]), teacher_logits)
+        return Item(context, question, first, last, teacher_logits)
 
     @property
     def words(self) -> list[str]:
@@ -107,13 +116,15 @@ class Corpus:
     def summary(self) -> str:
         """A message for the user that counts the questions that are used, cut or left out."""
         config = self._config
-        long_contexts = sum(len(item.context) > config.max_context_tokens for item in self.items)
+        size = min(config.max_context_tokens, self._pair_tokens)
+        long_contexts = sum(len(item.context) > self._fit(size, item) for item in self.items)
         notes = {
-            f"in windows of {config.max_context_tokens} tokens": long_contexts,
-            f"with the question cut to {config.max_question_tokens} tokens": self._cut_questions,
+            f"in windows of {size} tokens": long_contexts,
+            f"with the question cut to {self._question_tokens} tokens": self._cut_questions,
             "with a teacher's logits": self.teacher_count,
             "more left out as unanswerable": self._unanswerable,
             "more left out with no answer in the context": self._unlocated,
+            "more left out with no tokens, or an answer longer than a window": self._unreadable,
         }
         remarks = "".join(f"; {count:,} {what}" for what, count in notes.items() if count)
         summary = f"Training on {pluralize(len(self.items), 'question')}{remarks}."
@@ -144,11 +155,18 @@ class Corpus:
             return min(config.short_context_tokens, config.max_context_tokens)
         return config.max_context_tokens
 
+    def _fit(self, size: int, item: Item) -> int:
+        """Narrow a context's window, if need be, to leave room for the item's question."""
+        return min(size, self._pair_tokens - len(item.question))
+
     def _shuffled_items(self, size: int, rng: np.random.Generator) -> list[Item]:
         count = len(self.items)
         repeated = np.resize(rng.permutation(count), self._negative_count).tolist()
-        items = self.items + [self._hard_negatives.sample(i, size, rng) for i in repeated]
-        items = [items[i].crop(size, rng.random()) for i in rng.permutation(len(items))]
+        items = self.items + [
+            self._hard_negatives.sample(i, self._fit(size, self.items[i]), rng) for i in repeated
+        ]
+        items = [items[i] for i in rng.permutation(len(items))]
+        items = [item.crop(self._fit(size, item), rng.random()) for item in items]
         for index in np.flatnonzero(rng.random(len(items)) < self._config.other_cases):
             items[index] = self._case_augmenter.augment(items[index], rng)
         return items

@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gluonqa.config import PRESETS, preset, with_overrides
+from gluonqa.config import (
+    PRESETS,
+    TrainingConfig,
+    TransformerConfig,
+    preset,
+    with_overrides,
+)
+from gluonqa.config.presets import TRANSFORMER_TRAINING
 from gluonqa.data.demo import demo_sample
 from gluonqa.model.model import Model
 from gluonqa.model.storage import BUNDLED, load_model, model_folder, save_model
@@ -17,12 +24,14 @@ from gluonqa.reader import Reader
 from gluonqa.runtime.devices import Devices, open_devices
 from gluonqa.training.corpus import Corpus
 from gluonqa.training.trainer import Trainer
-from gluonqa.training.vocabulary import build_vocabulary
+from gluonqa.training.vocabulary import build_random_subwords, build_vocabulary
 
 _QUESTIONS = 7  # which two GPUs can't share evenly
 _TOLERANCE = 0.01  # cuBLAS and cuDNN may round their factors to TF32
 # Each device draws its own dropout masks. After one step, Adam holds the gradient, scaled.
 _SETTINGS = {"hidden_size": 16, "dropout": 0, "optimizer": "adam", "wrong_passages": 0}
+
+type _Start = tuple[Model, Corpus, TrainingConfig]
 
 
 class Check(NamedTuple):
@@ -36,9 +45,10 @@ def list_checks(devices: Devices) -> Iterator[Check]:
     """Yield the checks. Training is checked on the first device alone, then on all together."""
     first = Devices(devices.contexts[:1], devices.kernels)
     yield Check(f"operators on {_names(devices)}", partial(_check_operators, devices))
-    for name in PRESETS:
+    starts = {name: partial(_start_preset, name) for name in PRESETS}
+    for name, start in (starts | {"a transformer": _start_transformer}).items():
         for each in dict.fromkeys([first, devices]):
-            yield Check(f"a step of {name} on {_names(each)}", partial(_check_step, name, each))
+            yield Check(f"a step of {name} on {_names(each)}", partial(_check_step, start, each))
     yield Check(f"a model saved from {_names(first)}", partial(_check_saved_model, first))
 
 
@@ -51,13 +61,28 @@ def _check_operators(devices: Devices) -> str:
     return "values and gradients match their definitions"
 
 
-def _check_step(name: str, devices: Devices) -> str:
+def _start_preset(name: str) -> _Start:
     config, (examples, _, vectors) = with_overrides(preset(name), _SETTINGS), demo_sample()
     corpus = Corpus(examples[:_QUESTIONS], config.training)
     vocabulary = build_vocabulary(corpus.words, vectors, common=0)
-    model = Model(config.model, vocabulary, corpus.max_answer_tokens)
-    on_cpu = Trainer(model, corpus.words, config.training, 1, open_devices(["cpu"]))
-    on_devices = Trainer(on_cpu.model(), corpus.words, config.training, 1, devices)
+    return Model(config.model, vocabulary, corpus.max_answer_tokens), corpus, config.training
+
+
+def _start_transformer() -> _Start:
+    """Whole words stand for its pieces, with random vectors."""
+    config = TransformerConfig(
+        layers=2, heads=4, hidden_size=16, feed_forward_size=24, embedding_size=8, dropout=0
+    )
+    training = TrainingConfig.model_validate(TRANSFORMER_TRAINING)
+    corpus = Corpus(demo_sample().train[:_QUESTIONS], training)
+    vocabulary = build_random_subwords(corpus.words, config.embedding_size)
+    return Model(config, vocabulary, corpus.max_answer_tokens), corpus, training
+
+
+def _check_step(start: Callable[[], _Start], devices: Devices) -> str:
+    model, corpus, config = start()
+    on_cpu = Trainer(model, corpus.words, config, 1, open_devices(["cpu"]))
+    on_devices = Trainer(on_cpu.model(), corpus.words, config, 1, devices)
     losses = [each.step(1, corpus.items) for each in (on_devices, on_cpu)]
     gradients = [each.state()["first"] for each in (on_devices, on_cpu)]
     return f"{_compare('loss', *losses)}, {_compare('gradient', *gradients)}"

@@ -2,8 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from gluonqa.blocks.transformer import INITIAL_DEVIATION
+from gluonqa.config import RecurrentConfig
 from gluonqa.config.records import BlankAnswers, Record
 from gluonqa.data import downloads
 from gluonqa.data.demo import demo_sample
@@ -12,6 +18,7 @@ from gluonqa.data.formats import read_data
 from gluonqa.data.piece_table import PieceTable, load_piece_table
 from gluonqa.data.splits import hold_out
 from gluonqa.data.teacher import read_teacher_logits
+from gluonqa.data.tokens import tokenize
 from gluonqa.data.vectors import Vectors, load_vectors
 from gluonqa.errors import InputError
 from gluonqa.model.model import Model
@@ -81,12 +88,23 @@ def make_initial_model(record: Record, corpus: Corpus, original: Model | None) -
     if original and original.weights:
         cap = max(original.max_answer_tokens, corpus.max_answer_tokens)
         model = Model(record.model, original.vocabulary, cap, original.weights)
-        return model, hash_weights(original)
+        return _with_answer_head(model, record.training.seed), hash_weights(original)
     vectors = _vectors(record)
     vocabulary = build_vocabulary(corpus.words, vectors, record.training.common_words)
     if isinstance(vocabulary, WordVocabulary):
         say(f"The vectors cover {corpus.measure_coverage(vocabulary.knows):.1%} of the tokens.")
     return Model(record.model, vocabulary, corpus.max_answer_tokens), vectors.digest
+
+
+def _with_answer_head(model: Model, seed: int) -> Model:
+    """Give random pointers to a pretrained encoder that has none."""
+    if model.has_answer_head:
+        return model
+    say("The model has no answer head, so it gets a new one.")
+    shape = 2, model.config.hidden_size
+    weight = INITIAL_DEVIATION * np.random.default_rng(seed).standard_normal(shape, np.float32)
+    head = {"pointers.weight": weight, "pointers.bias": np.zeros(2, np.float32)}
+    return replace(model, weights=(model.weights or {}) | head)
 
 
 def _vectors(record: Record) -> Vectors | PieceTable:
@@ -95,15 +113,23 @@ def _vectors(record: Record) -> Vectors | PieceTable:
         return demo_sample().vectors
     if name == "minilm" and not path:
         return load_piece_table(*downloads.minilm())
+    assert name is not None
     return load_vectors(path or downloads.glove(name))
 
 
-def make_corpus(record: Record, examples: Sequence[Example]) -> tuple[Corpus, dict[str, str]]:
+def make_corpus(
+    record: Record, examples: Sequence[Example], original: Model | None
+) -> tuple[Corpus, dict[str, str]]:
     """Build the corpus, with any teacher's logits. Return it, and the hashes of its inputs."""
     teacher, hashes = record.sources.teacher, {"train": hash_examples(examples)}
     logits_by_question = read_teacher_logits(teacher) if teacher else None
-    model, training = record.model, record.training
-    corpus = Corpus(examples, training, model.null_answer, logits_by_question, model.split_hangul)
+    model = record.model
+    make = partial(Corpus, examples, record.training, model.null_answer, logits_by_question)
+    if isinstance(model, RecurrentConfig):
+        corpus = make(partial(tokenize, split_hangul=model.split_hangul))
+    else:
+        assert original is not None
+        corpus = make(original.tokenize, replace(original, config=model).context_room(0))
     if teacher:
         if not corpus.teacher_count:
             raise InputError(f"--teacher {teacher} has no logits for any of these questions.")

@@ -12,13 +12,14 @@ import numpy as np
 from gluonqa.config.records import Record
 from gluonqa.data.examples import Example
 from gluonqa.data.tensor_files import Arrays
-from gluonqa.errors import RunStoppedError
+from gluonqa.errors import InputError, RunStoppedError
 from gluonqa.evaluation.calibration import UNCALIBRATED, fit_calibration, is_correct
 from gluonqa.model.model import Model
 from gluonqa.model.storage import hash_weights, holds_model
 from gluonqa.progress import pluralize, progress_bar, say
 from gluonqa.reader import Answer, Reader
-from gluonqa.reader.datasets import predict, score_answers
+from gluonqa.reader.arguments import check_question
+from gluonqa.reader.datasets import min_score_for_scoring, predict, score_answers
 from gluonqa.runtime.backend import Kernels
 from gluonqa.runtime.devices import Devices
 from gluonqa.training.checkpoints import Checkpoint, Progress
@@ -71,7 +72,9 @@ class TrainingLoop:
         self._corpus, self._dev, self._record, self._config = corpus, dev, record, config
         self._devices, self._folder = devices, folder
         count = min(_SAMPLE_QUESTIONS, len(train), len(dev))
-        self._sample = random.Random(0).sample(train, count)
+        self._sample = [x for x in random.Random(0).sample(train, count) if _can_ask(x, model)]
+        for each in dev:  # now, rather than after an epoch
+            check_question(each.question, f"The dev question {each.id!r}", model)
         self._total = min(config.epochs * corpus.steps_per_epoch, config.max_steps or sys.maxsize)
         self._trainer = Trainer(
             model, corpus.words, config, self._total, devices, corpus.teacher_count > 0
@@ -184,9 +187,9 @@ class TrainingLoop:
         progress = self._progress
         self._check_finite(progress.step, (model.weights or {}).values())
         reader = Reader(model, "cpu" if self._devices.kernels is Kernels.CPU else self._devices)
-        answers = predict(reader, self._dev)
+        answers = _predict(reader, self._dev)
         scores = score_answers(self._dev, answers)
-        fit = score_answers(self._sample, predict(reader, self._sample))
+        fit = score_answers(self._sample, _predict(reader, self._sample))
         self._folder.log(
             step=progress.step,
             exact_match=scores.exact_match,
@@ -222,3 +225,17 @@ class TrainingLoop:
     def _save_checkpoint(self) -> None:
         self._folder.save_checkpoint(self._record, self._progress, self._finite_state())
         self._saved_at = time.monotonic()
+
+
+def _can_ask(example: Example, model: Model) -> bool:
+    """Training cuts a question that is too long, which a reader would refuse."""
+    try:
+        check_question(example.question, "The question", model)
+    except InputError:
+        return False
+    return True
+
+
+def _predict(reader: Reader, examples: Sequence[Example]) -> list[Answer | None]:
+    """Answer as `gluonqa evaluate` does, where a model may abstain."""
+    return predict(reader, examples, min_score=min_score_for_scoring(examples, None))

@@ -1,6 +1,7 @@
 """Updating all of a network's weights, held as one flat array."""
 
 import math
+from collections.abc import Callable
 
 from gluonqa.config import TrainingConfig
 from gluonqa.ops.optimizer import UpdateRule, optimizer_step
@@ -15,16 +16,28 @@ class Optimizer:
     """AdaDelta, Adam, or Muon beside Adam; with the schedule, clipping and the moving average.
 
     MXNet's own take several calls for each parameter, and can save their state only as a pickle.
+
+    Args:
+        weights: The initial ones, by name.
+        config: The training settings.
+        total_steps: The run's length, for the learning rate's schedule.
+        is_decayed: Whether weight decay acts on the weight with a name. It does on Muon's matrices.
     """
 
     def __init__(
-        self, weights: dict[str, Tensor], config: TrainingConfig, total_steps: int
+        self,
+        weights: dict[str, Tensor],
+        config: TrainingConfig,
+        total_steps: int,
+        is_decayed: Callable[[str], bool] = lambda name: True,
     ) -> None:
         self._config, self._total_steps = config, total_steps
         shapes = {name: weight.shape for name, weight in weights.items()}
         muon = config.optimizer == "muon"
         self._matrices = {n: shape for n, shape in shapes.items() if muon and is_matrix(n, shape)}
-        self._shapes: dict[str, Shape] = self._matrices | shapes  # in the flat arrays' order
+        decayed = self._matrices | {n: shape for n, shape in shapes.items() if is_decayed(n)}
+        self._decayed_size = sum(map(math.prod, decayed.values()))
+        self._shapes: dict[str, Shape] = decayed | shapes  # in the flat arrays' order
         flat = mx.nd.concat(*(weights[name].reshape(-1) for name in self._shapes), dim=0)
         self.state = {"weights": flat, "first": flat.zeros_like(), "second": flat.zeros_like()}
         if config.ema_decay:
@@ -62,7 +75,8 @@ class Optimizer:
         scale = config.clip_norm / norm if config.clip_norm and norm > config.clip_norm else 1.0
         state = [self.state[name] for name in ("weights", "first", "second")]
         if config.weight_decay:
-            state[0] *= 1 - rate * config.weight_decay
+            decayed = state[0][: self._decayed_size]
+            decayed *= 1 - rate * config.weight_decay
         if matrices := sum(map(math.prod, self._matrices.values())):
             weights, momentum = self.state["weights"][:matrices], self.state["first"][:matrices]
             self._muon(rate, gradient[:matrices] * scale, weights, momentum)

@@ -5,15 +5,29 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gluonqa.blocks.attention import check_registered
-from gluonqa.config import PRESETS, Config, diff_settings, preset, with_overrides
-from gluonqa.config.presets import DEMO, FINE_TUNING, WRONG_PASSAGES, find_nearest_preset
+from gluonqa.config import (
+    PRESETS,
+    Config,
+    TrainingConfig,
+    TransformerConfig,
+    diff_settings,
+    preset,
+    with_overrides,
+)
+from gluonqa.config.presets import (
+    DEMO,
+    FINE_TUNING,
+    TRANSFORMER_TRAINING,
+    WRONG_PASSAGES,
+    find_nearest_preset,
+)
 from gluonqa.config.records import BlankAnswers, Record, Sources, read_recipe
 from gluonqa.data.tokens import is_hangul
 from gluonqa.data.vector_text import split_archive
 from gluonqa.errors import InputError
 from gluonqa.files import check_input
 from gluonqa.model.model import Model
-from gluonqa.model.storage import load_model
+from gluonqa.model.storage import open_model
 from gluonqa.networks.export import with_graph
 
 _NOT_IN_THE_WEIGHTS = {"dropout", "shared_dropout", "window_tokens", "split_hangul"}
@@ -50,15 +64,22 @@ def make_plan(
     if resumed and not sources.blank_answers:
         sources = sources.model_copy(update={"blank_answers": _blank_answers_of(resumed)})
     _check_sources(sources)
-    original = with_graph(load_model(sources.init)) if sources.init else None
+    original = _open_original(sources.init) if sources.init else None
 
     name, config = _choose_base_config(name or in_recipe, earlier, original, sources.demo)
     config = with_overrides(with_overrides(config, changes), settings)
     check_registered(config.model)
     if original:
         _check_fits(config, original)
+    elif isinstance(config.model, TransformerConfig):
+        raise InputError("A transformer starts from a pretrained one. Name that with --init.")
     hashes = earlier.hashes if earlier else {}
     return Plan(Record(**dict(config), preset=name, sources=sources, hashes=hashes), original)
+
+
+def _open_original(name: Path) -> Model:
+    model = open_model(name)
+    return with_graph(model) if model.has_answer_head else model
 
 
 def _choose_base_config(
@@ -67,8 +88,9 @@ def _choose_base_config(
     """Return the preset's name, and the settings before any override."""
     named = preset(str(name)) if name else None
     if name and original and (nearest := find_nearest_preset(original.config, name)) != name:
+        kind = nearest or original.config.architecture
         raise InputError(
-            f"The preset is {name}, but the model of --init is a {nearest}. "
+            f"The preset is {name}, but the model of --init is a {kind}. "
             f"Leave out the preset to fine-tune that model, or --init to train a new {name}."
         )
     if earlier:
@@ -111,9 +133,13 @@ def _override_sources(earlier: Sources, given: Sources) -> Sources:
     return earlier.model_copy(update={"vectors": None} | named if given.init else named)
 
 
-def _make_fine_tuning_config(name: str, original: Model) -> Config:
-    training = preset(name).training.model_copy(update={"wrong_passages": 0})
+def _make_fine_tuning_config(name: str | None, original: Model) -> Config:
     negatives = {"wrong_passages": WRONG_PASSAGES * original.config.null_answer}
+    if isinstance(original.config, TransformerConfig):
+        training = TrainingConfig.model_validate(TRANSFORMER_TRAINING | negatives)
+        return Config(model=original.config, training=training)
+    assert name is not None
+    training = preset(name).training.model_copy(update={"wrong_passages": 0})
     tokens = {"split_hangul": original.config.split_hangul or not _knows_korean(original)}
     config = Config(model=original.config, training=training)
     return with_overrides(config, FINE_TUNING | negatives | tokens)
@@ -142,7 +168,10 @@ def _check_sources(sources: Sources) -> None:
 
 def _check_fits(config: Config, original: Model) -> None:
     fixed, wanted = original.config.model_dump(), config.model.model_dump()
-    if names := {name for name in wanted if wanted[name] != fixed.get(name)} - _NOT_IN_THE_WEIGHTS:
+    names = {name for name in wanted if wanted[name] != fixed.get(name)} - _NOT_IN_THE_WEIGHTS
+    if original.is_transformer:  # whose first token always has logits
+        names.discard("null_answer")
+    if names:
         raise InputError(
             f"--init takes the architecture from its model, "
             f"so {', '.join(sorted(names))} can't be set."

@@ -13,6 +13,7 @@ from gluonqa.config.changes import validate_settings
 from gluonqa.config.records import BlankAnswers, Record, Sources
 from gluonqa.errors import InputError, RunStoppedError
 from gluonqa.kernels import native
+from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source
 from gluonqa.model.storage import model_folder
 from gluonqa.ops.selfcheck import open_checked_devices
 from gluonqa.progress import say, show_messages
@@ -66,7 +67,8 @@ def train(
         blank_answers: "unanswerable" or "skip". It is required if any answer is blank.
         settings: Overrides by name, which stand for `--set`, `--epochs` and the like.
         config: A run's config.json, or a JSON file of settings by name.
-        init: The folder of a model to fine-tune, or "bundled".
+        init: What to fine-tune: a model's folder, "bundled", or a transformer as "hf:OWNER/NAME"
+            or as a checkpoint's folder.
         teacher: A teacher's logits to distill, from scripts/ask_teacher.py.
         devices: "cpu", or GPUs such as ["gpu:0", "gpu:1"], which share each batch.
         resume: Go on with the run in `out`.
@@ -85,7 +87,7 @@ def train(
         "train": _absolute(train),
         "dev": _absolute(dev),
         "vectors": _absolute(vectors),
-        "init": None if init is None else model_folder(init).absolute(),
+        "init": None if init is None else _locate_init(init),
         "teacher": _absolute(teacher),
         "columns": dict(columns) if columns else None,
         "blank_answers": blank_answers,
@@ -116,13 +118,20 @@ def _absolute(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path).absolute()
 
 
+def _locate_init(name: PathLike) -> Path:
+    """Name --init for the record. A checkpoint's conversion is only cached, so that won't do."""
+    if os.fspath(name).startswith(HUB_PREFIX):
+        return Path(name)
+    return (Path(name) if find_source(name) else model_folder(name)).absolute()
+
+
 def _run(plan: Plan, resumed: Record | None, folder: RunFolder, devices: Devices) -> TrainingResult:
     record, original = plan
     checkpoint = folder.read_checkpoint() if resumed else None
     if resumed and checkpoint:
         check_checkpoint(checkpoint, resumed, folder)
     examples, dev = read_questions(record)
-    corpus, hashes = make_corpus(record, examples)
+    corpus, hashes = make_corpus(record, examples, original)
     model, model_hash = make_initial_model(record, corpus, original)
     hashes |= {"dev": hash_examples(dev), "init" if original else "vectors": model_hash}
     earlier = (resumed or record).hashes
@@ -142,7 +151,7 @@ def _run(plan: Plan, resumed: Record | None, folder: RunFolder, devices: Devices
     record = record.model_copy(update={"id": run_id, "hashes": hashes, "versions": versions})
     loop = TrainingLoop(model, corpus, examples, dev, record, devices, folder)
     try:
-        return loop.run(original, checkpoint)
+        return loop.run(original if original and original.has_answer_head else None, checkpoint)
     except OSError as error:
         raise RunStoppedError(
             f"Can't write in {folder.path}: {error.strerror or error}. The last checkpoint is "

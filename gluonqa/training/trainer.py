@@ -59,7 +59,7 @@ class Trainer:
         self._parameters = named_parameters(network)
         self._trained = {n: p for n, p in self._parameters.items() if p.grad_req != "null"}
         weights = {name: each.data(devices.contexts[0]) for name, each in self._trained.items()}
-        self._optimizer = Optimizer(weights, config, total_steps)
+        self._optimizer = Optimizer(weights, config, total_steps, network.is_decayed)
         size = self._optimizer.final_weights.size
         self._gradients = [mx.nd.zeros(size, context) for context in devices.contexts]
 

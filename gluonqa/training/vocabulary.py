@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from gluonqa.data.packing import PairTemplate
 from gluonqa.data.piece_table import PieceTable
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.data.vectors import Vectors
 from gluonqa.model.vocabulary import (
     RESERVED,
     PieceVocabulary,
+    SubwordVocabulary,
     Vocabulary,
     WordVocabulary,
     find_known_form,
@@ -43,6 +45,15 @@ def build_vocabulary(
     table = np.zeros((len(RESERVED) + len(kept), vectors.table.shape[1]), np.float32)
     np.take(vectors.table, [rows[word] for word in kept], 0, table[len(RESERVED) :], mode="clip")
     return WordVocabulary({"words": kept, **lists}, {"table": table})
+
+
+def build_random_subwords(pieces: Sequence[str], width: int) -> SubwordVocabulary:
+    """Make a transformer's vocabulary for checks and timing: random vectors, and no tokenizer."""
+    template = PairTemplate(["[CLS]"], ["[SEP]"], ["[SEP]"])
+    subwords = [*pieces, "[CLS]", "[SEP]"]
+    table = np.random.default_rng(0).standard_normal((len(subwords), width), np.float32)
+    lists = {"characters": [], "subwords": subwords, "template": template._asdict()}
+    return SubwordVocabulary(lists, {"table": table})
 
 
 def _index_by_rank(ranks: Mapping[str, int], limit: int | None = None) -> list[str]:

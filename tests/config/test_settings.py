@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from gluonqa.config import PRESETS, diff_settings, preset, with_overrides
+from gluonqa.config import PRESETS, TransformerConfig, diff_settings, preset, with_overrides
+from gluonqa.config.changes import validate_settings
 from gluonqa.config.records import read_recipe
 from gluonqa.errors import InputError
 
@@ -44,12 +45,27 @@ def test_another_optimizer_brings_its_own_rate_unless_one_is_given():
         ({"architecture": "rnet"}, "architecture can't be set"),
         ({"wrong_passages": 1}, "wrong_passages needs null_answer=true"),
         ({"default_vectors": "glove.7B"}, "should be 'glove.6B.100d', 'glove.840B.300d' or"),
+        ({"default_vectors": "none"}, "can be none only for a transformer"),
         ({"tied_steps": 1}, "tied_steps needs the preset rnet"),
     ],
 )
 def test_a_bad_setting_is_refused_by_name(changes, message):
     with pytest.raises(InputError, match=message):
         with_overrides(preset("bidaf"), changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"heads": 5}, "5 heads can't divide a hidden_size of 8"),
+        ({"max_positions": 100}, "window_tokens can't exceed max_positions, 100"),
+        ({"cell": "gru"}, "cell is not a setting"),
+    ],
+)
+def test_a_transformer_that_cannot_be_built_is_refused(changes, message):
+    sizes = {"hidden_size": 8, "heads": 2, "layers": 1, "feed_forward_size": 3, "embedding_size": 8}
+    with pytest.raises(InputError, match=message):
+        validate_settings(TransformerConfig, sizes | changes, "The settings")
 
 
 def test_an_unknown_preset_names_the_nearest():

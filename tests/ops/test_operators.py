@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 
 from gluonqa import ops
+from gluonqa.data.packing import Stretch
 from gluonqa.ops.selfcheck import values_and_gradients
 from gluonqa.runtime import HybridBlock, mx
 from gluonqa.runtime.arrays import to_device
 from gluonqa.runtime.backend import Kernels, use_kernels
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*input to HybridBlock is not used")
 
 
 class Inputs:
@@ -90,6 +93,28 @@ def sigmoid_gate(make, *shape):
     return ops.sigmoid_gate, [make.tensor(*shape), make.tensor(*shape)]
 
 
+def linear(make, shape, outputs, activation):
+    weights = [make.weight(outputs, shape[-1]), make.weight(outputs)]
+    return partial(ops.linear, activation=activation), [make.tensor(*shape), *weights]
+
+
+def layer_norm(make, shape, epsilon):
+    x, residual = make.tensor(*shape), make.tensor(*shape) + 3  # a mean that is far from 0
+    gain, bias = 1 + make.weight(shape[-1]), make.weight(shape[-1])
+    return partial(ops.layer_norm, epsilon=epsilon), [x, residual, gain, bias]
+
+
+def multi_head_attention(make, lengths, heads, head_width):
+    def operator(F, qkv, rows, lengths, slots):
+        return ops.multi_head_attention(F, qkv, Stretch(rows, lengths), slots, heads)
+
+    lengths = np.array(lengths, np.int32)
+    is_token = np.arange(lengths.max()) < lengths[:, None]
+    rows = is_token.cumsum(dtype=np.int32).reshape(is_token.shape) - 1
+    qkv = make.tensor(lengths.sum(), 3 * heads * head_width)
+    return operator, [qkv, rows, lengths, np.flatnonzero(is_token).astype(np.int32)]
+
+
 def rnn(make, batch, n, width, cell, bidirectional):
     def operator(F, x, lengths, *weights):
         return ops.rnn(F, x, lengths, cell, ops.CellWeights(*weights), bidirectional)
@@ -135,6 +160,17 @@ CASES = [
     (conv_max_pool, 301, 10, 5, 50),
     (sigmoid_gate, 1, 1),
     (sigmoid_gate, 7, 131, 75),
+    (linear, (1, 1), 1, "gelu"),
+    (linear, (131, 49), 2, "none"),
+    (linear, (3, 67, 403), 101, "gelu"),
+    (linear, (5, 33), 1301, "none"),
+    (layer_norm, (1, 1), 0.1),
+    (layer_norm, (131, 75), 1e-12),
+    (layer_norm, (3, 5, 384), 1e-5),
+    (multi_head_attention, (1,), 1, 1),
+    (multi_head_attention, (17, 1, 129, 2), 3, 7),
+    (multi_head_attention, (33, 64, 5), 12, 32),
+    (multi_head_attention, (401,), 2, 64),
     (rnn, 1, 1, 1, ops.Cell("gru", 1), True),
     (rnn, 11, 23, 9, ops.Cell("gru", 75), True),
     (rnn, 7, 13, 5, ops.Cell("gru", 32), False),

@@ -18,10 +18,10 @@ def check(monkeypatch):
     return lambda: CliRunner().invoke(gluonqa, ["check"])
 
 
-def test_it_covers_every_preset_on_one_device_and_on_two(check):
+def test_it_covers_every_preset_and_a_transformer_on_one_device_and_on_two(check):
     result = check()
     assert result.exit_code == 0, result.output
-    assert result.output.count(": passed (") == 12
+    assert result.output.count(": passed (") == 14
     assert "a step of rnet on cpu(0) and cpu(1): passed" in result.output
     assert "mxnet: mxnet" in result.output
 
