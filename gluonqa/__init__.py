@@ -4,13 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gluonqa.pipelines import pipeline
     from gluonqa.reader import Answer, Reader
     from gluonqa.training import train
 
-__all__ = ["Answer", "Reader", "train"]
+__all__ = ["Answer", "Reader", "pipeline", "train"]
 
 # On first use: the kernels need none of these, and only `train` may import MXNet.
-_HOMES = {"Answer": "gluonqa.reader", "Reader": "gluonqa.reader", "train": "gluonqa.training"}
+_HOMES = {
+    "Answer": "gluonqa.reader",
+    "Reader": "gluonqa.reader",
+    "pipeline": "gluonqa.pipelines",
+    "train": "gluonqa.training",
+}
 
 
 def __getattr__(name: str) -> Any:
