@@ -2,6 +2,7 @@
 
 import json
 import string
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ def write_checkpoint(
         folder: It is made if need be.
         family: One of FAMILIES.
         head: Whether it has an answer head. Without one, its weights' names have no prefix.
-        tokenizer_json: False for vocab.txt, or vocab.json and merges.txt, in its place.
+        tokenizer_json: False for the older files, such as vocab.txt, in its place.
         seed: Of the weights.
         **config_changes: To config.json, such as max_position_embeddings=64.
     """
@@ -120,15 +121,27 @@ def _write_bpe(folder, tokenizer_json):
 
 
 def _write_unigram(folder, tokenizer_json):
-    assert tokenizer_json
     specials = ["<s>", "<pad>", "</s>", "<unk>"]
     pieces = ["▁", *(f"▁{word}" for word in WORDS), *_CHARACTERS, "ing"]
     vocab = [*([each, 0.0] for each in specials), *([each, -5.0] for each in pieces)]
     model = {"type": "Unigram", "vocab": [*vocab, ["<mask>", 0.0]], "unk_id": 3}
     metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}
     steps = {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, metaspace]}
-    _write_tokenizer(folder, specials, {"type": "NFKC"}, steps, model)
+    if tokenizer_json:
+        _write_tokenizer(folder, specials, {"type": "NFKC"}, steps, model)
+    else:
+        _write_sentencepiece(folder, ["<unk>", "<s>", "</s>", *pieces])
     return len(model["vocab"])
+
+
+def _write_sentencepiece(folder, pieces):
+    def encode_field(number, content):  # of under 128 bytes
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    score, kind = b"\x15" + struct.pack("<f", -5), b"\x18\x01"
+    fields = [encode_field(1, encode_field(1, each.encode()) + score + kind) for each in pieces]
+    normalizer = encode_field(3, encode_field(1, b"identity"))
+    (folder / "sentencepiece.bpe.model").write_bytes(b"".join(fields) + normalizer)
 
 
 def _write_tokenizer(folder, specials, normalizer, pre_tokenizer, model):

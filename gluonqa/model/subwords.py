@@ -157,11 +157,17 @@ class UnigramTokenizer(_NormalizingTokenizer):
         return piece.removeprefix("▁"), piece.startswith("▁")
 
 
-TOKENIZERS: dict[str, type[SubwordTokenizer]] = {  # by tokenizer.json's name for the model
+_TOKENIZERS: dict[str, type[SubwordTokenizer]] = {  # by tokenizer.json's name for the model
     "BPE": ByteLevelTokenizer,
     "Unigram": UnigramTokenizer,
     "WordPiece": WordPieceTokenizer,
 }
+
+
+def load_tokenizer(lists: dict[str, Any]) -> SubwordTokenizer:
+    """Build the tokenizer that a `SubwordVocabulary` saves in its `lists`."""
+    saved = lists["tokenizer"]
+    return _TOKENIZERS[saved["kind"]](saved["definition"], lists["subwords"], saved["options"])
 
 
 def _load_encoder(definition: str) -> Callable[[str], list[int]]:

@@ -14,7 +14,7 @@ from gluonqa.data.batches import Ids
 from gluonqa.data.packing import PairTemplate
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.data.tokens import Tokens
-lazy from gluonqa.model.subwords import TOKENIZERS, SubwordTokenizer
+lazy from gluonqa.model.subwords import SubwordTokenizer, load_tokenizer
 
 RESERVED = UNKNOWN, PADDING = "<unk>", "<pad>"  # ids 0 and 1; the tokenizer would split both
 _LONGEST_WORD = 200  # characters; a longer one is unknown
@@ -151,9 +151,7 @@ class SubwordVocabulary(Vocabulary):
 
     @functools.cached_property
     def _tokenizer(self) -> SubwordTokenizer:
-        saved = self.lists["tokenizer"]
-        kind = TOKENIZERS[saved["kind"]]
-        return kind(saved["definition"], self.lists["subwords"], saved["options"])
+        return load_tokenizer(self.lists)
 
 
 def _ids_in(ids: dict[str, int], tokens: Iterable[str]) -> Ids:

@@ -10,6 +10,7 @@ from gluonqa.data.tensor_files import report_corruption
 from gluonqa.errors import InputError
 from gluonqa.model.checkpoint.files import read_json
 from gluonqa.model.checkpoint.sentencepiece import read_sentencepiece
+from gluonqa.model.subwords import load_tokenizer
 
 type Json = dict[str, Any]
 
@@ -46,11 +47,15 @@ def convert_tokenizer(folder: Path, name: str) -> Json:
         raise _unsupported(name, settings["tokenizer_class"])
     saved = _read_definition(folder, name)
     try:
-        return _convert(saved, settings, name)
-    except (KeyError, IndexError, TypeError, AttributeError) as error:
+        lists = _convert(saved, settings, name)
+        load_tokenizer(lists)
+    except InputError:
+        raise
+    except Exception as error:  # of any shape of JSON; and the library raises plain Exceptions
         raise InputError(
-            f"The tokenizer of {name} is damaged ({error!r}). Save or download it again."
+            f"The tokenizer of {name} is damaged ({error!r:.200}). Save or download it again."
         ) from None
+    return lists
 
 
 def _read_definition(folder: Path, name: str) -> Json:
@@ -84,7 +89,14 @@ def _convert(saved: Json, settings: Json, name: str) -> Json:
     kind = _identify_model(saved, name)
     defaults = _BERT_SPECIALS if kind == "WordPiece" else _ROBERTA_SPECIALS
     first, separator, unknown = (_spell(settings.get(key) or defaults[key]) for key in defaults)
-    specials = {first, separator, unknown, *map(_spell, _list_specials(settings))}
+    specials = {
+        first,
+        separator,
+        unknown,
+        "<pad>",
+        "<mask>",
+        *map(_spell, _list_specials(settings)),
+    }
     added = [_convert_added(each, specials) for each in saved.get("added_tokens") or []]
     pieces = _list_pieces(saved["model"]["vocab"], added)
     if missing := {first, separator} - set(pieces):

@@ -1,0 +1,31 @@
+import pytest
+
+from gluonqa import Reader
+from gluonqa.errors import InputError
+
+PAIR = "Who built the mill?", "The mill opened in 1854. It was built by the Harbour Trust."
+
+
+def test_the_bundled_reader_is_int8_and_close_to_float32(bundled):
+    (found,), (exact,) = bundled.answer(*PAIR), Reader.load(precision="float32").answer(*PAIR)
+    assert bundled.precision == "int8"
+    assert found.answer == exact.answer
+    assert 0 < abs(found.score - exact.score) < 0.05
+
+
+def test_the_papers_models_are_float32_unless_asked(tiny_model):
+    reader = Reader.load(tiny_model)
+    assert reader.precision == "float32"
+    assert Reader(reader.model, precision="int8").answer(*PAIR)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"precision": "int4"}, "'int8' or 'float32', not 'int4'"),
+        ({"precision": "int8", "device": "gpu"}, "'gpu' can't compute in int8"),
+    ],
+)
+def test_a_precision_that_cannot_run_is_refused(bundled, options, message):
+    with pytest.raises(InputError, match=message):
+        Reader(bundled.model, **options)
