@@ -5,7 +5,16 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import answering, inference, interfaces, memory, serving, training
+from benchmarks import (
+    answering,
+    inference,
+    interfaces,
+    memory,
+    serving,
+    training,
+    transformer,
+    transformer_training,
+)
 from benchmarks.options import Options
 lazy from benchmarks.kernels import compare  # which imports PyTorch
 
@@ -16,9 +25,11 @@ def kernels(options: Options) -> Iterator[object]:
 
 PARTS = {
     "training": training.report,
+    "fine-tuning": transformer_training.report,
     "memory": memory.report,
     "answering": answering.report,
     "inference": inference.report,
+    "transformer": transformer.report,
     "interfaces": interfaces.report,
     "kernels": kernels,
     "serving": serving.report,
@@ -38,6 +49,8 @@ def main() -> None:
     add("--preset", action="append", default=[], help="only this preset; may be repeated")
     add("--rounds", type=positive, default=3, help="turns for each contender (default: 3)")
     add("--batches", type=positive, default=3, help="batches in a turn (default: 3)")
+    add("--questions", type=positive, help="questions in a turn, where a part times answers")
+    add("--checkpoint", action="append", default=[], help="a transformer to time; may be repeated")
     add("--squad", type=Path, help="a SQuAD file (default: downloaded)")
     add("--long", type=Path, help="a file of questions on long documents, such as COVID-QA")
     add("--no-compile", action="store_true", help="leave torch.compile out of the kernels' part")
@@ -51,6 +64,8 @@ def main() -> None:
         given.long,
         not given.no_compile,
         given.onnx_env,
+        given.checkpoint,
+        given.questions,
     )
     cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
     print(f"{cores} cores, with a load of {load:.1f} before the run")

@@ -5,7 +5,8 @@ import pkgutil
 import statistics
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, Self
@@ -50,6 +51,17 @@ class Contender:
         self._process.wait()
 
 
+@contextmanager
+def together(contenders: dict[str, Contender]) -> Iterator[dict[str, Contender]]:
+    """One `with` for any number."""
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(each) for name, each in contenders.items()}
+
+
+def python_of(environment: Path) -> Path:
+    return environment.resolve() / "bin" / "python"
+
+
 def _serve(pipe: Connection) -> None:
     kind, arguments = pipe.recv()
     resident = pkgutil.resolve_name(kind)(*arguments)
@@ -75,18 +87,23 @@ def race(contenders: dict[str, Contender], rounds: int) -> Rates:
     return rates
 
 
-def table(rates: Rates) -> str:
-    """Medians with their ranges, and how the first contender compares with each other one."""
-    (leader, ours), lines = next(iter(rates.items())), []
-    for name, theirs in rates.items():
-        lines.append(f"  {name:<14}{_spread(theirs, '7.1f', ' examples/s')}")
-        if name != leader:
-            ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-            lines[-1] += f"  {leader} is {_spread(ratios, '.2f', 'x')}"
+def table(rates: Rates, leaders: int = 1) -> str:
+    """Medians with their ranges, and how the first `leaders` compare with those after them."""
+    names, lines = list(rates), []
+    width = max(14, *(len(name) + 1 for name in names))
+    for number, name in enumerate(names):
+        lines.append(f"  {name:<{width}}{spread(rates[name], '7.1f', ' examples/s')}")
+        for leader in names[: min(number, leaders)]:
+            lines[-1] += f"  {leader} is {speed_up(rates[leader], rates[name])}"
     return "\n".join(lines)
 
 
-def _spread(values: list[float], form: str, unit: str) -> str:
+def speed_up(ours: list[float], theirs: list[float]) -> str:
+    """The ratio of two contenders' rates, round by round."""
+    return spread([a / b for a, b in zip(ours, theirs, strict=True)], ".2f", "x")
+
+
+def spread(values: list[float], form: str, unit: str) -> str:
     low, high = (format(each, form).strip() for each in (min(values), max(values)))
     return f"{statistics.median(values):{form}}{unit} ({low} to {high})"
 

@@ -29,7 +29,7 @@ _TRAINED_DEVIATION = 3  # of a passage's logits
 
 
 class GluonInference:
-    def __init__(self, name: str, data: Path) -> None:
+    def __init__(self, name: str, data: Path, precision: str) -> None:
         self._by_context: dict[str, list[tuple[str, str]]] = {}
         for each in read_examples(data).examples:
             self._by_context.setdefault(each.context, []).append((each.question, each.context))
@@ -40,11 +40,11 @@ class GluonInference:
         self._model = stepper.trainer.model()
         self._collator = self._model.collator(self._lexicon.words)
         self._sharpen()
-        self._reader = Reader(self._model)
+        self._reader = Reader(self._model, precision=precision)
 
     def _sharpen(self) -> None:
         """Spread the logits as training does, or decoding would meet a hundred tied spans."""
-        gain = _TRAINED_DEVIATION / self.unpadded_batch()[1].std(axis=-1).mean()
+        gain = _TRAINED_DEVIATION / self.unpadded_batch("float32")[1].std(axis=-1).mean()
         for name, weight in self._model.weights.items():
             if _LOGIT_WEIGHTS.fullmatch(name):
                 weight *= gain
@@ -52,18 +52,19 @@ class GluonInference:
     def weights(self) -> Weights | None:
         return self._model.weights
 
-    def unpadded_batch(self) -> tuple[Batch, np.ndarray]:
+    def unpadded_batch(self, precision: str) -> tuple[Batch, np.ndarray]:
         """With its logits."""
         words = np.arange(4 * 35, dtype=np.int32).reshape(4, -1)
         batch = self._collator(list(words[:, :30]), list(words[:, 30:]))
-        reading = EngineForward(self._model, with_attention=False)(batch)
+        reading = EngineForward(self._model, with_attention=False, precision=precision)(batch)
         return batch, np.stack([reading.start, reading.end])
 
-    def choose(self, sharing: bool, together: bool) -> list[list[Batch]]:
+    def choose(self, sharing: bool, together: bool, count: int | None) -> list[list[Batch]]:
         """Draw the next turns' questions. Return them ready made, in batches of each size."""
         groups = random.Random(0).sample(list(self._by_context.values()), len(self._by_context))
         pairs = [pair for group in groups for pair in (group if sharing else group[:1])]
-        self._pairs, self._together = pairs[: _IN_BULK if together else _SINGLY], together
+        count = count or (_IN_BULK if together else _SINGLY)
+        self._pairs, self._together = pairs[:count], together
         return [list(self._batches(tokens)) for tokens in (_PEER_TOKENS if together else [1])]
 
     def _batches(self, tokens: int) -> Iterator[Batch]:
@@ -91,8 +92,8 @@ class GluonInference:
         counts: list[int] = []
         make = native.module.Operator
 
-        def counting(name: str, attributes: dict[str, str], constants: list) -> Callable:
-            operator = make(name, attributes, constants)
+        def counting(name: str, attributes: dict[str, str], constants: list, *rest) -> Callable:
+            operator = make(name, attributes, constants, *rest)
 
             def call(*variables: np.ndarray) -> np.ndarray:
                 result = operator(*variables)
@@ -102,7 +103,7 @@ class GluonInference:
             return call
 
         with patch.object(native.module, "Operator", counting):
-            Reader(self._model).answer_batch(self._pairs)
+            Reader(self._model, precision="float32").answer_batch(self._pairs)
         return 2 * sum(counts) / len(self._pairs)
 
     def peak(self) -> float:

@@ -1,17 +1,18 @@
-"""The papers' models from text to answer, beside ONNX Runtime's bare forward pass in float32."""
+"""The papers' models from text to answer, beside ONNX Runtime's bare forward pass."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.contest import Contender, race, table
-from benchmarks.options import Options
+from benchmarks.contest import Contender, race, table, together
+from benchmarks.options import PRECISIONS, Options
 from gluonqa.config import PRESETS
 from gluonqa.data.batches import Batch
 
 _OURS = "benchmarks.gluon_inference:GluonInference"
 _PEER = "benchmarks.onnx_inference:OnnxInference"
-_TOLERANCE = 1e-3  # of the logits' range
+_PEER_PRECISIONS = {"rnet": ["float32"], "bidaf": ["float32", "int8"]}
+_TOLERANCES = {"float32": 1e-3, "int8": 0.5}  # of the logits' range
 _CASES = {  # whether questions share their contexts, and whether they are asked together
     "in bulk, as in the file": (True, True),
     "in bulk, each with its own context": (False, True),
@@ -27,24 +28,42 @@ def flatten(batch: Batch) -> tuple[np.ndarray, ...]:
 
 
 def report(options: Options) -> Iterator[str]:
-    for preset in options.among(["rnet", "bidaf"]):
-        with Contender(_OURS, preset, options.dev()) as ours:
-            batch, expected = ours.call("unpadded_batch")
-            weights, arrays = ours.call("weights"), flatten(batch)
-            with Contender(_PEER, preset, weights, arrays, python=options.onnx_python()) as peer:
-                error = np.abs(peer.call("logits", arrays) - expected).max()
-                if not error <= _TOLERANCE * np.ptp(expected, axis=-1).min():
-                    raise SystemExit(f"The logits differ by {error:.2g}: nothing was timed.")
-                for name, case in _CASES.items():
-                    batchings = ours.call("choose", *case)
-                    peer.call("take", [list(map(flatten, each)) for each in batchings])
-                    yield f"{preset}, {name}; logits agree to {error:.0e}"
-                    yield table(race({"gluonqa": ours, "ONNX Runtime": peer}, options.rounds))
+    for preset in options.among(list(_PEER_PRECISIONS)):
+        yield from _beside_onnx(preset, options)
+    yield from _beside_peak(options)
 
-    yield "In bulk from text to answer, beside a large float32 product"
+
+def _beside_onnx(preset: str, options: Options) -> Iterator[str]:
+    ours = {each: Contender(_OURS, preset, options.dev(), each) for each in PRECISIONS}
+    batch, expected = ours["float32"].call("unpadded_batch", "float32")
+    weights, arrays = ours["float32"].call("weights"), flatten(batch)
+    peers = {
+        f"ONNX {each}": Contender(
+            _PEER, preset, weights, arrays, each, python=options.onnx_python()
+        )
+        for each in _PEER_PRECISIONS[preset]
+    }
+    with together(ours | peers) as contenders:
+        logits = {name: peer.call("logits", arrays) for name, peer in peers.items()}
+        logits["int8"] = ours["float32"].call("unpadded_batch", "int8")[1]
+        for name, found in logits.items():
+            error = np.abs(found - expected).max() / np.ptp(expected, axis=-1).min()
+            if not error <= _TOLERANCES[name.removeprefix("ONNX ")]:
+                raise SystemExit(f"{name}'s logits are off by {error:.2g}: nothing was timed.")
+            yield f"{preset}: {name} agrees with our float32 to {error:.0e} of the logits' range"
+        for name, case in _CASES.items():
+            batchings, _ = (each.call("choose", *case, options.questions) for each in ours.values())
+            for peer in peers.values():
+                peer.call("take", [list(map(flatten, each)) for each in batchings])
+            yield f"{preset}, {name}"
+            yield table(race(contenders, options.rounds), leaders=len(ours))
+
+
+def _beside_peak(options: Options) -> Iterator[str]:
+    yield "In float32, in bulk from text to answer, beside a large float32 product"
     for preset in options.among(list(PRESETS)):
-        with Contender(_OURS, preset, options.dev()) as ours:
-            ours.call("choose", True, True)
+        with Contender(_OURS, preset, options.dev(), "float32") as ours:
+            ours.call("choose", True, True, options.questions)
             operations = ours.call("operations")
             turns = [(ours.call("turn"), ours.call("peak")) for _ in range(options.rounds)]
         rate, peak = np.max(turns, axis=0)

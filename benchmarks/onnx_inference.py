@@ -1,14 +1,17 @@
 """ONNX Runtime as a contender. It is handed its batches ready made, and decodes no answer."""
 
 import io
+import tempfile
 import time
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
 import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import Tensor
 
 from benchmarks.torch_models import (
@@ -36,6 +39,16 @@ def export(module: torch.nn.Module, inputs: dict[str, Tensor], axes: dict) -> on
             dynamo=False,
         )
     return onnx.load_from_string(exported.getvalue())
+
+
+def save_int8(model: onnx.ModelProto, path: Path, per_channel: bool) -> None:
+    """Quantize the products and LSTMs. Weights get 7 bits, as AVX2 without VNNI saturates on 8."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial.onnx")
+    quantize_dynamic(
+        model, partial, weight_type=QuantType.QInt8, per_channel=per_channel, reduce_range=True
+    )
+    partial.replace(path)
 
 
 class _Flat(torch.nn.Module):
@@ -86,7 +99,7 @@ def _make_scan(node: onnx.NodeProto) -> None:
 
 
 class OnnxInference:
-    def __init__(self, name: str, weights: Weights, example: Arrays) -> None:
+    def __init__(self, name: str, weights: Weights, example: Arrays, precision: str) -> None:
         reader = MODELS[name](weights, rate=0)
         reader.recurrence = _Recurrence.apply
         tables, texts = (
@@ -99,6 +112,11 @@ class OnnxInference:
         for node in model.graph.node:
             if node.op_type == "Recurrence":
                 _make_scan(node)
+        if precision == "int8":
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "int8.onnx")
+                save_int8(model, path, per_channel=False)  # which fails where LSTMs share weights
+                model = onnx.load(path)
         self._session = onnxruntime.InferenceSession(model.SerializeToString())
         self._used = [each.name for each in self._session.get_inputs()]
 

@@ -3,7 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.contest import python_of
 from gluonqa.data import downloads
+
+DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
+PRECISIONS = "int8", "float32"
 
 
 class Options(NamedTuple):
@@ -14,6 +18,8 @@ class Options(NamedTuple):
     long: Path | None
     compiled: bool
     onnx_environment: Path | None
+    checkpoints: list[str]  # empty for the default
+    questions: int | None  # in a turn; None for a part's own number
 
     def among(self, presets: list[str]) -> list[str]:
         return [name for name in presets if not self.presets or name in self.presets]
@@ -27,4 +33,4 @@ class Options(NamedTuple):
             raise SystemExit(
                 "This part needs --onnx-env DIR. docs/performance.md says how to make it."
             )
-        return self.onnx_environment.resolve() / "bin" / "python"
+        return python_of(self.onnx_environment)
