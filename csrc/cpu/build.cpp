@@ -53,6 +53,7 @@ GLUONQA_PRAGMA(GCC target(GLUONQA_TARGET))
 #include "cpu/project.cpp"
 #include "cpu/rnn.cpp"
 #include "cpu/sigmoid_gate.cpp"
+#include "cpu/smoothing.cpp"
 #include "cpu/sweep.cpp"
 
 #if defined(GLUONQA_TARGET) && defined(__clang__)

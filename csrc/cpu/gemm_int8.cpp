@@ -2,8 +2,6 @@
 // the second. The whole depth is summed at once, so each element of C is written once.
 #include "cpu/gemm_int8.h"
 
-#include "cpu/rotate.h"
-
 namespace gluonqa::cpu::GLUONQA_BUILD {
 namespace {
 
@@ -105,11 +103,11 @@ void multiply_strip(const Int8Rows& a, Index row, Int8Panels b, Out c, Write wri
 }
 
 template <Role kRole>
-float quantize_row(Index count, const float* x, bool rotated, std::int8_t* bytes) {
-  if (!rotated) return quantize<kRole>(count, x, bytes);
+float quantize_row(Index count, const float* x, const RowTransform* transform, std::int8_t* bytes) {
+  if (!transform) return quantize<kRole>(count, x, bytes);
   thread_local Matrix scratch;
   if (scratch.cols < count) scratch = Matrix(1, count);
-  rotate(count, x, scratch.data);
+  transform->apply(count, x, scratch.data);
   return quantize<kRole>(count, scratch.data, bytes);
 }
 
@@ -126,14 +124,13 @@ void cancel_zero_point(float* run, Index steps) {
 }
 
 // Packs up to kPanelCols rows of a weight as the columns of one panel.
-void pack_panel(In weight, Int8Panels panel) {
+void pack_panel(In weight, const RowTransform* transform, Int8Panels panel) {
   const Index stride = ceil_div(whole_vectors(weight.cols), kBytesPerLane);
   const Matrix rows = Matrix::zeros(kPanelCols, stride);  // four bytes to a float
   const auto bytes = [&](Index row) { return reinterpret_cast<std::int8_t*>(rows[row]); };
   fill(kPanelCols, 0, panel.data);
   for (Index row = 0; row < weight.rows; ++row) {
-    panel.data[row] =
-        quantize_row<Role::kWeights>(weight.cols, weight[row], panel.rotated, bytes(row));
+    panel.data[row] = quantize_row<Role::kWeights>(weight.cols, weight[row], transform, bytes(row));
   }
   float* run = panel.data + kPanelCols;
   for (Index first = 0; first < panel.steps; first += kRunSteps) {
@@ -152,15 +149,15 @@ void pack_panel(In weight, Int8Panels panel) {
 
 }  // namespace
 
-Int8Panels int8_panels_of(In weight, bool rotated, PackedWeightCache& cache) {
-  Int8Panels panels{nullptr, ceil_div(weight.cols, kBytesPerLane), rotated};
+Int8Panels int8_panels_of(In weight, const RowTransform* transform, PackedWeightCache& cache) {
+  Int8Panels panels{nullptr, ceil_div(weight.cols, kBytesPerLane)};
   const auto pack = [&] {
     const Index count = ceil_div(weight.rows, kPanelCols);
     runtime::Buffer memory(count * panels.panel_size());
     panels.data = memory.data();
     parallel_for(count, weight.rows * weight.cols, [&](Index panel) {
       const Index first = panel * kPanelCols;
-      pack_panel(weight.row_range(first, std::min(kPanelCols, weight.rows - first)),
+      pack_panel(weight.row_range(first, std::min(kPanelCols, weight.rows - first)), transform,
                  panels.from(first));
     });
     return memory;
@@ -179,10 +176,10 @@ void Int8Rows::resize(Index rows, Index cols) {
   if (scales_.size() < rows) scales_ = runtime::Buffer(rows);
 }
 
-void Int8Rows::assign(Index first, In rows, bool rotated) {
+void Int8Rows::assign(Index first, In rows, const RowTransform* transform) {
   for (Index row = 0; row < rows.rows; ++row) {
     scales_.data()[first + row] =
-        quantize_row<Role::kActivations>(rows.cols, rows[row], rotated, (*this)[first + row]);
+        quantize_row<Role::kActivations>(rows.cols, rows[row], transform, (*this)[first + row]);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include "cpu/gemm.h"
 #include "cpu/quantize.h"
+#include "cpu/smoothing.h"
 
 namespace gluonqa::cpu::GLUONQA_BUILD {
 
@@ -15,22 +16,22 @@ constexpr Index kInt8TileRows = kTileRows * sizeof(Vec) / sizeof(Partial);
 struct Int8Panels {
   float* data = nullptr;
   Index steps = 0;
-  bool rotated = false;  // as A's rows must then be
 
   Index panel_size() const { return (1 + ceil_div(steps, kRunSteps) + steps) * kPanelCols; }
   Int8Panels from(Index col) const {  // where a panel begins
-    return {data + col / kPanelCols * panel_size(), steps, rotated};
+    return {data + col / kPanelCols * panel_size(), steps};
   }
 };
 
 // The panels of the transpose of `weight`, which is quantized when the cache is first asked for it.
-Int8Panels int8_panels_of(In weight, bool rotated, PackedWeightCache& cache);
+// Here and below, any transform is applied to each row first.
+Int8Panels int8_panels_of(In weight, const RowTransform* transform, PackedWeightCache& cache);
 
 // A, quantized.
 class Int8Rows {
  public:
   void resize(Index rows, Index cols);
-  void assign(Index first, In rows, bool rotated);  // threads may assign different rows at once
+  void assign(Index first, In rows, const RowTransform* transform);  // from any threads
 
   std::int8_t* operator[](Index row) const {
     return reinterpret_cast<std::int8_t*>(bytes_.data()) + row * stride_;

@@ -53,6 +53,7 @@ struct Linear {
   Index rows, inputs, outputs;
   const float *x, *weight, *bias;  // the weight is (outputs, inputs)
   bool gelu;
+  bool is_sample;  // whether x is typical of the inputs to come, which int8 can then round better
   PackedWeightCache* weight_cache;  // or null
 };
 struct LinearGradients {

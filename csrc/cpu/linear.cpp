@@ -11,11 +11,15 @@ struct LinearTape : Tape {
   runtime::Buffer sums;  // before GELU
 };
 
-void linear_int8(In x, Int8Panels weight, Out y, Epilogue epilogue) {
+void linear_int8(const Linear& p, In x, Out y, float* activated) {
+  const Smoothing smoothing = smoothing_of(p);
+  const Int8Panels weight =
+      int8_panels_of({p.weight, p.outputs, p.inputs}, &smoothing.weights, *p.weight_cache);
+  const Epilogue epilogue{smoothing.bias, activated};
   Int8Rows quantized;
   quantized.resize(x.rows, x.cols);
   parallel_ranges(x.rows, 1, 4 * x.rows * x.cols, [&](Index row, Index rows) {
-    quantized.assign(row, x.row_range(row, rows), weight.rotated);
+    quantized.assign(row, x.row_range(row, rows), &smoothing.inputs);
   });
   parallel_ranges(y.cols, kPanelCols, y.rows * y.cols * x.cols / 8, [&](Index col, Index cols) {
     gemm(quantized, weight.from(col), y.col_range(col, cols), kOverwrite,
@@ -23,7 +27,10 @@ void linear_int8(In x, Int8Panels weight, Out y, Epilogue epilogue) {
   });
 }
 
-void linear_float(In x, Panels weight, Out y, Epilogue epilogue) {
+void linear_float(const Linear& p, In x, Out y, float* activated) {
+  Packed own;
+  const Panels weight = panels_of(transpose({p.weight, p.outputs, p.inputs}), p.weight_cache, own);
+  const Epilogue epilogue{p.bias, activated};
   parallel_blocks(y, x.cols, [&](Index row, Index rows, Index col, Index cols) {
     gemm(x.row_range(row, rows), weight.from(col), y.row_range(row, rows).col_range(col, cols),
          kOverwrite, epilogue.from(row, col, y.stride), thread_prefetcher());
@@ -34,17 +41,11 @@ void linear_float(In x, Panels weight, Out y, Epilogue epilogue) {
 
 std::unique_ptr<Tape> linear(const Linear& p, float* y) {
   auto tape = std::make_unique<LinearTape>();
-  const In x{p.x, p.rows, p.inputs}, weight{p.weight, p.outputs, p.inputs};
   const bool keeps_sums = p.gelu && !p.weight_cache;
   if (keeps_sums) tape->sums = runtime::Buffer(p.rows * p.outputs);
   const Out sums{keeps_sums ? tape->sums.data() : y, p.rows, p.outputs};
-  const Epilogue epilogue{p.bias, p.gelu ? y : nullptr};
-  if (suits_int8(weight, p.weight_cache)) {
-    linear_int8(x, int8_panels_of(weight, true, *p.weight_cache), sums, epilogue);
-  } else {
-    Packed own;
-    linear_float(x, panels_of(transpose(weight), p.weight_cache, own), sums, epilogue);
-  }
+  const bool in_int8 = suits_int8({p.weight, p.outputs, p.inputs}, p.weight_cache);
+  (in_int8 ? linear_int8 : linear_float)(p, {p.x, p.rows, p.inputs}, sums, p.gelu ? y : nullptr);
   return tape;
 }
 

@@ -20,7 +20,7 @@ class Weight {
   // For products with the transpose of `weight`, which is (outputs, inputs).
   Weight(In weight, PackedWeightCache& cache) {
     if (suits_int8(weight, &cache)) {
-      bytes_ = int8_panels_of(weight, false, cache);
+      bytes_ = int8_panels_of(weight, nullptr, cache);
     } else {
       floats_ = panels_of(transpose(weight), cache);
     }
@@ -44,7 +44,7 @@ class Weight {
     thread_local Int8Rows quantized;
     for_blocks(x.rows, kBlockRows, kInt8TileRows, [&](Index row, Index rows) {
       quantized.resize(rows, x.cols);
-      quantized.assign(0, x.row_range(row, rows), bytes_.rotated);
+      quantized.assign(0, x.row_range(row, rows), nullptr);
       gemm(quantized, bytes_, y.row_range(row, rows), write, {}, prefetcher);
     });
   }

@@ -106,7 +106,8 @@ class NumpyOperator {
 
   std::size_t output_count() const { return op_->signature.outputs.size(); }
 
-  py::object operator()(const py::args& variables) const {
+  template <bool kIsSample>
+  py::object call(const py::args& variables) const {
     check_count(variables.size(), variable_count_, "inputs that aren't constant");
     const Signature& signature = op_->signature;
     std::vector<py::array> inputs;
@@ -128,7 +129,7 @@ class NumpyOperator {
     }
     {
       const python::Unlocked unlocked;
-      OperatorState state{nullptr, &weight_cache_};
+      OperatorState state{nullptr, &weight_cache_, kIsSample};
       op_->forward({signature, std::move(sizes), std::move(tensors), state});
     }
     return outputs.size() == 1 ? py::object(outputs[0]) : py::object(outputs);
@@ -151,8 +152,10 @@ void bind_operators(py::module_& module) {
            "`constants` has an entry for each input: an array that never changes, or None. "
            "`precision` is that of the products with constant weights.")
       .def_property_readonly("output_count", &NumpyOperator::output_count)
-      .def("__call__", &NumpyOperator::operator(),
-           "Takes the inputs that aren't constant. Returns the output, or a list of several.");
+      .def("__call__", &NumpyOperator::call<false>,
+           "Takes the inputs that aren't constant. Returns the output, or a list of several.")
+      .def("calibrate", &NumpyOperator::call<true>,
+           "A first call, whose inputs int8 takes as typical of those to come.");
   py::list names;
   for (const Definition& each : definitions()) names.append(each.name);
   module.attr("NAMES") = names;

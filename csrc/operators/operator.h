@@ -21,6 +21,7 @@ struct Tensor {
 struct OperatorState {
   std::unique_ptr<cpu::Tape> tape;                 // from a forward call to its backward call
   cpu::PackedWeightCache* weight_cache = nullptr;  // of its constants, for all calls
+  bool is_sample = false;                          // whether the inputs are for calibration
 };
 
 // The arrays of one forward or backward call, by name.
@@ -37,6 +38,8 @@ class Call {
 
   const cuda::OptionalStream& stream() const { return stream_; }
   std::unique_ptr<cpu::Tape>& tape() const { return state_.tape; }
+
+  bool is_sample() const { return state_.is_sample; }
 
   // Null unless all these weights are constant.
   cpu::PackedWeightCache* weight_cache(std::initializer_list<std::string_view> weights) const;

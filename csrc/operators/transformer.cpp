@@ -16,9 +16,9 @@ class LinearOp : public Operator {
 
  private:
   cpu::Linear problem(const Call& c) const {
-    return {c.size("..."), c.size("inputs"),          c.size("outputs"),
-            c.value("x"),  c.value("weight"),         c.value("bias"),
-            gelu_,         c.weight_cache({"weight"})};
+    return {c.size("..."), c.size("inputs"),  c.size("outputs"),
+            c.value("x"),  c.value("weight"), c.value("bias"),
+            gelu_,         c.is_sample(),     c.weight_cache({"weight", "bias"})};
   }
   void forward(const Call& c) const override {
     c.tape() = cpu::kernels().linear(problem(c), c.value("y"));

@@ -67,11 +67,22 @@ class Executor:
             inputs: By name.
             rows: (batch): each example's row in the shared inputs. None if each has its own.
         """
-        slots, inputs = self._slots.copy(), {**inputs, _ROWS: rows}
+        return self._run(self._steps, {**inputs, _ROWS: rows})
+
+    def calibrate(self, sample: Mapping[str, Array]) -> None:
+        """Before the first call, fit the rounding of int8's linear layers to typical inputs."""
+        steps = [
+            each._replace(function=getattr(each.function, "calibrate", each.function))
+            for each in self._steps
+        ]
+        self._run(steps, {**sample, _ROWS: None})
+
+    def _run(self, steps: list[_Step], inputs: Mapping[str, Array]) -> list[Array]:
+        slots = self._slots.copy()
         for name, value in self._inputs.items():
             slots[value.slot] = inputs[name]
         read = slots.__getitem__
-        for function, arguments, output, spent in self._steps:
+        for function, arguments, output, spent in steps:
             slots[output] = function(*map(read, arguments))
             for slot in spent:
                 slots[slot] = None

@@ -12,6 +12,7 @@ from gluonqa.errors import InputError
 from gluonqa.installation import require_mxnet
 from gluonqa.model.model import Model
 from gluonqa.model.outputs import Map, Reading
+from gluonqa.model.sample import make_sample_batch
 lazy from gluonqa.networks.export import with_graph
 lazy from gluonqa.networks.inference import GluonForward
 lazy from gluonqa.runtime.devices import Devices
@@ -88,6 +89,8 @@ class EngineForward:
         self._labels: list[Any] = [each.labels for each in maps if with_attention]
         shared, own = ((), ()) if model.is_transformer else (_OF_THE_CONTEXT, _OF_THE_EXAMPLE)
         self._executor = Executor(graph, model.weights, shared, own, precision)
+        if model.is_transformer and precision == "int8":
+            self._executor.calibrate(make_sample_batch(model).named())
         self.batch_tokens = 512 if model.is_transformer else 2048  # whose arrays stay in the cache
 
     def __call__(self, batch: Batch | PackedBatch) -> Reading:

@@ -48,7 +48,8 @@ class Scorer:
         self.model = ensure_graph(model) if device == "cpu" else model
         self.device, self.threads = device, threads
         self.precision = choose_precision(self.model, device, precision)
-        self._forward = make_forward(self.model, device, self.precision, with_attention=False)
+        with native.using_threads(threads):
+            self._forward = make_forward(self.model, device, self.precision, with_attention=False)
         self._weight_count = sum(each.size for each in (model.weights or {}).values())
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -69,6 +69,22 @@ def test_a_linear_layer_keeps_the_small_inputs_beside_an_outlier():
     assert relative_error(linear(x, weight), x @ weight.T) < 0.05
 
 
+def test_a_sample_removes_the_cost_of_large_means_and_of_wide_inputs():
+    x, weight, bias = normal(220, 300), normal(64, 300), normal(64)
+    x[:, 7] *= 30
+    weight[:, 7] /= 30
+    x += 20 * normal(300)
+    plain, calibrated = (
+        module.Operator("gluonqa_linear", {"activation": "none"}, [None, weight, bias], "int8")
+        for _ in range(2)
+    )
+    calibrated.calibrate(x[:200])
+    expected = x[200:] @ weight.T + bias
+    spread = expected.std(axis=0).mean()
+    assert (plain(x[200:]) - expected).std() > 0.2 * spread
+    assert (calibrated(x[200:]) - expected).std() < 0.02 * spread
+
+
 @pytest.mark.parametrize("product", [project, linear])
 def test_a_row_has_the_same_bits_in_any_batch_on_any_threads(product):
     x, weight = normal(211, 300), normal(401, 300)
