@@ -3,21 +3,23 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gluonqa.config.changes import validate_settings
-from gluonqa.config.settings import AnyModelConfig, Positive, Settings
+from gluonqa.config.settings import AnyModelConfig, Positive, Settings, TransformerConfig
 from gluonqa.data.cache import cache_lock
 from gluonqa.data.run_files import RunFiles
 from gluonqa.data.tensor_files import read_arrays, report_corruption, write_arrays
 from gluonqa.engine.graph import OPSET, Graph
+from gluonqa.engine.threads import run_in_threads
 from gluonqa.errors import InputError, check_format
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
 from gluonqa.files import check_path, find_latest, replace_together
 from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source
-from gluonqa.model.model import Model
+from gluonqa.model.model import Model, Weights
 from gluonqa.model.vocabulary import Vocabulary
 lazy from gluonqa.model.checkpoint.conversion import convert_checkpoint
 lazy from gluonqa.progress import say
@@ -144,22 +146,36 @@ def _read_model(folder: Path) -> Model:
         values = json.loads(path.read_bytes())
         check_format(values["format"], FORMAT, path)
     description = validate_settings(_Description, values, str(path))
-    with report_corruption(find_latest(folder / _VOCABULARY)) as path:
-        tokens = path.read_bytes()
-        lists = json.loads(tokens)
-    vectors, about_vectors = read_arrays(find_latest(folder / _VECTORS), may_map=True)
-    weights, about_weights = read_arrays(find_latest(folder / _WEIGHTS), may_map=True)
+    # A transformer's tokenizer takes about as long to build as its weights take to check.
+    threads = 2 if isinstance(description.model, TransformerConfig) else 1
+    parts: dict[object, Any] = {}
+    readers: list[Callable[[Path], Any]] = [_read_vocabulary, _read_weights]
+    run_in_threads(threads, lambda read: parts.update({read: read(folder)}), readers)
+    (vocabulary, tokens, vectors_checksum), (weights, trained_with) = map(parts.pop, readers)
     covered = values["model"] if description.format == 1 else values
-    if about_weights.get("trained_with") != _fingerprint(
-        covered, tokens, about_vectors["checksum"]
-    ):
+    if trained_with != _fingerprint(covered, tokens, vectors_checksum):
         raise InputError(
             f"The files in {folder} are not of one model: {_WEIGHTS} was saved with another "
             f"{DESCRIPTION}, {_VOCABULARY} or {_VECTORS}. Copy the whole folder again."
         )
-    vocabulary, cap = Vocabulary.restore(lists, vectors), description.max_answer_tokens
+    cap = description.max_answer_tokens
     graph = _read_graph(folder, description.graph) if description.graph else None
     return Model(description.model, vocabulary, cap, weights, description.calibration, graph)
+
+
+def _read_vocabulary(folder: Path) -> tuple[Vocabulary, bytes, str]:
+    """Also gives what the fingerprint covers of it."""
+    with report_corruption(find_latest(folder / _VOCABULARY)) as path:
+        tokens = path.read_bytes()
+        lists = json.loads(tokens)
+        vectors, about = read_arrays(find_latest(folder / _VECTORS), may_map=True)
+        return Vocabulary.restore(lists, vectors), tokens, about["checksum"]
+
+
+def _read_weights(folder: Path) -> tuple[Weights, str | None]:
+    """Also gives the fingerprint of the files that they were saved with."""
+    weights, about = read_arrays(find_latest(folder / _WEIGHTS), may_map=True)
+    return weights, about.get("trained_with")
 
 
 def _read_graph(folder: Path, checksum: str) -> Graph:

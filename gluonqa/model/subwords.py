@@ -171,7 +171,10 @@ def load_tokenizer(lists: dict[str, Any]) -> SubwordTokenizer:
 
 
 def _load_encoder(definition: str) -> Callable[[str], list[int]]:
-    tokenizer: Any = tokenizers.Tokenizer.from_str(definition)
+    try:
+        tokenizer: Any = tokenizers.Tokenizer.from_str(definition)
+    except Exception as error:  # before release 1.0 it has no narrower type
+        raise ValueError(error) from None
     if hasattr(tokenizer, "compile"):
         encode = functools.partial(tokenizer.compile().encode, encode_special_tokens=True)
     else:  # transformers holds its users to a release before 1.0

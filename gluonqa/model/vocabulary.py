@@ -14,7 +14,7 @@ from gluonqa.data.batches import Ids
 from gluonqa.data.packing import PairTemplate
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.data.tokens import Tokens
-lazy from gluonqa.model.subwords import SubwordTokenizer, load_tokenizer
+lazy from gluonqa.model.subwords import load_tokenizer
 
 RESERVED = UNKNOWN, PADDING = "<unk>", "<pad>"  # ids 0 and 1; the tokenizer would split both
 _LONGEST_WORD = 200  # characters; a longer one is unknown
@@ -132,6 +132,7 @@ class SubwordVocabulary(Vocabulary):
         super().__init__(lists, arrays)
         self.template = PairTemplate(**lists["template"])
         self._ids = dict(zip(lists["subwords"], itertools.count()))
+        self._tokenizer = load_tokenizer(lists)
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
         """Look up pieces that `tokenize` gave, or the template's: (pieces, width)."""
@@ -148,10 +149,6 @@ class SubwordVocabulary(Vocabulary):
     def tokenize_with_words(self, text: str) -> tuple[Tokens, Ids]:
         """As `tokenize`, with the index of each piece's word, as the tokenizer divides words."""
         return self._tokenizer(text)
-
-    @functools.cached_property
-    def _tokenizer(self) -> SubwordTokenizer:
-        return load_tokenizer(self.lists)
 
 
 def _ids_in(ids: dict[str, int], tokens: Iterable[str]) -> Ids:

@@ -51,7 +51,7 @@ def convert_tokenizer(folder: Path, name: str) -> Json:
         load_tokenizer(lists)
     except InputError:
         raise
-    except Exception as error:  # of any shape of JSON; and the library raises plain Exceptions
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(
             f"The tokenizer of {name} is damaged ({error!r:.200}). Save or download it again."
         ) from None

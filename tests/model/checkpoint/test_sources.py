@@ -87,6 +87,14 @@ def test_a_folder_is_converted_again_only_when_it_changes(tmp_path):
     assert not first.exists()
 
 
+@pytest.mark.parametrize("old", [b"WordPiece", b"harbour", b"template"])
+def test_damage_to_the_saved_tokenizer_is_found(hub, old):
+    path = model_folder("hf:ada/tiny") / "vocabulary.json"
+    path.write_bytes(path.read_bytes().replace(old, old.upper()))
+    with pytest.raises(InputError, match=r"Delete .*vocabulary\.json"):
+        open_model("hf:ada/tiny")
+
+
 def test_damage_to_a_mapped_conversion_is_found_and_deleting_it_cures_that(hub, monkeypatch):
     monkeypatch.setattr(tensor_files, "_MAPPED_BYTES", 0)
     assert not open_model("hf:ada/tiny").weights["pointers.weight"].flags.writeable
