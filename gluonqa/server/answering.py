@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gluonqa.reader import Reader
+from gluonqa.reader.arguments import check_question
 from gluonqa.reader.reader import select_answers
 from gluonqa.server.messages import Found, Query, Question, convert_explanation
 
@@ -27,6 +28,7 @@ class Answerer:
         """
         groups = defaultdict(list)
         for query in queries:
+            check_question(query.question, "The question", self.reader.model)  # not as "Item 0"
             groups[self._cap(query), None if self._min_score(query) is None else 0].append(query)
         responses = {}
         for (cap, least), group in groups.items():

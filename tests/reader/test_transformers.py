@@ -110,6 +110,8 @@ def test_the_batch_changes_no_answer(reader):
 def test_too_long_a_question_is_refused_before_any_work(reader):
     with pytest.raises(InputError, match=r"Item 1's question has 400 word pieces.*at most 28\d\."):
         reader.answer_each([(QUESTION, FACT), (" mill" * 400, FACT)])
+    with pytest.raises(InputError, match="The question has"):
+        Answerer(reader).answer([Query(question="$!" * 250, context=FACT)])
     assert reader.answer(" mill" * 284, LONG[:500], min_score=0)
 
 
