@@ -47,8 +47,6 @@ inline In factors_down(In from, Out scratch) {
   return scratch;
 }
 
-inline In gathered_factors(In from, Out scratch) { return factors_down(from, scratch); }
-
 #else
 
 constexpr Index kFactorsPerLane = 1;
@@ -56,12 +54,6 @@ constexpr Index kFactorsPerLane = 1;
 inline Vec multiply_add(Vec sum, Vec a, Vec b) { return sum + a * b; }
 inline In factors_along(In from, Out) { return from; }
 inline In factors_down(In from, Out) { return from; }
-
-// The same as `factors_down`, but always in the scratch.
-inline In gathered_factors(In from, Out scratch) {
-  for (Index k = 0; k < from.rows; ++k) copy(from.cols, from[k], scratch[k]);
-  return scratch;
-}
 
 #endif
 

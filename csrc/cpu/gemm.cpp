@@ -18,7 +18,7 @@ void for_depths(Index depth, Body body) {
 // Tiles of C below each other, which take the same panel of B.
 struct Tiles {
   const float* a;
-  Index a_row_stride, a_depth_stride;
+  Index a_stride;
   const float* b;
   Index depth, count;
   float* c;
@@ -42,10 +42,10 @@ template <int kRows, int kVectors>
   for (Index left = t.depth; left > 0; left -= Prefetcher::kDepthPerFetch) {
     t.prefetcher.fetch();
     const float* const stop = b + std::min(left, Prefetcher::kDepthPerFetch) * kPanelCols;
-    for (; b != stop; a += t.a_depth_stride, b += kPanelCols) {
+    for (; b != stop; ++a, b += kPanelCols) {
 #pragma GCC unroll 8
       for (int row = 0; row < kRows; ++row) {
-        const Vec factor = splat(a[row * t.a_row_stride]);
+        const Vec factor = splat(a[row * t.a_stride]);
 #pragma GCC unroll 3
         for (int v = 0; v < kVectors; ++v) {
           sums[row][v] = multiply_add(sums[row][v], factor, load(b + v * kLanes));
@@ -60,7 +60,7 @@ template <int kRows, int kVectors>
 void gemm_tiles(const Tiles& tiles) {
   const Tiles t = tiles;  // which no store to C can change
   for (Index row = 0; row < t.count * kRows; row += kRows) {
-    gemm_tile<kRows, kVectors>(t, t.a + row * t.a_row_stride, t.c + row * t.c_stride);
+    gemm_tile<kRows, kVectors>(t, t.a + row * t.a_stride, t.c + row * t.c_stride);
   }
 }
 
@@ -75,21 +75,23 @@ constexpr auto kTileKernels =
 void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Epilogue epilogue,
                 Prefetcher& prefetcher) {
   constexpr Index kDepth = kBlockDepth / kFactorsPerLane;
-  thread_local Matrix along(kBlockRows, kDepth), down(kDepth, kBlockRows + 16);
+  thread_local Matrix upright(kBlockRows, kBlockDepth), along(kBlockRows, kDepth);
   thread_local Matrix one_panel(kDepth, kPanelCols);
-  // The rows of a transposed A lie pages apart, and are read once per panel.
-  const In block = a.transposed ? gathered_factors(a.stored, down) : factors_along(a.stored, along);
+  // The rows of a transposed A lie pages apart, and would be read once per panel.
+  if (a.transposed) {
+    write_transposed(a.stored, upright.data, upright.stride);
+    a = upright.row_range(0, a.rows()).col_range(0, a.cols());
+  }
+  const In block = factors_along(a.stored, along);
   const Index depth = ceil_div(a.cols(), kFactorsPerLane);
-  const Index row_stride = a.transposed ? 1 : block.stride;
-  const Index depth_stride = a.transposed ? block.stride : 1;
   for (Index col = 0; col < c.cols; col += kPanelCols) {
     const Index cols = std::min(kPanelCols, c.cols - col), vectors = ceil_div(cols, kLanes);
     const FirstLanes last{cols - (vectors - 1) * kLanes};
     const In panel = factors_down({b.at(first_k, col), a.cols(), cols, kPanelCols}, one_panel);
     const auto multiply = [&](Index row, Index count, Index rows) {
-      kTileKernels[(rows - 1) * kTileVectors + vectors - 1](
-          {block.data + row * row_stride, row_stride, depth_stride, panel.data, depth, count,
-           c[row] + col, c.stride, last, write, prefetcher});
+      kTileKernels[(rows - 1) * kTileVectors + vectors - 1]({block[row], block.stride, panel.data,
+                                                             depth, count, c[row] + col, c.stride,
+                                                             last, write, prefetcher});
     };
     const Index whole = c.rows / kTileRows, rest = c.rows % kTileRows;
     if (whole) multiply(0, whole, kTileRows);
@@ -109,12 +111,9 @@ void Packed::resize(Index rows, Index cols) {
 void Packed::assign(Operand b) {
   if (b.transposed) {
     resize(b.rows(), b.cols());
-    for (Index col = 0; col < b.cols(); col += kLanes) {
-      const In strip = b.stored.row_range(col, std::min(kLanes, b.cols() - col));
-      for (Index row = 0; row < b.rows(); row += kLanes) {
-        transpose_square(strip.col_range(row, std::min(kLanes, b.rows() - row)), at(row, col),
-                         kPanelCols);
-      }
+    for (Index col = 0; col < b.cols(); col += kPanelCols) {
+      const In strip = b.stored.row_range(col, std::min(kPanelCols, b.cols() - col));
+      write_transposed(strip, at(0, col), kPanelCols);
     }
   } else {
     assign(b.rows(), b.cols(),

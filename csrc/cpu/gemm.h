@@ -87,11 +87,15 @@ class Packed : public Panels {
   template <class VectorAt>
   void assign(Index rows, Index cols, VectorAt vector_at) {
     resize(rows, cols);
-    for (Index first = 0; first < cols; first += kPanelCols) {
-      for (Index row = 0; row < rows; ++row) {
-        float* const to = at(row, first);
-        for_vectors(std::min(kPanelCols, cols - first),
-                    [&](Index i, auto lanes) { store(to + i, vector_at(row, first + i, lanes)); });
+    constexpr Index kBand = 8;  // rows, few enough for the processor to prefetch along each
+    for (Index top = 0; top < rows; top += kBand) {
+      for (Index first = 0; first < cols; first += kPanelCols) {
+        float* to = at(top, first);
+        for (Index row = top; row < std::min(top + kBand, rows); ++row, to += kPanelCols) {
+          for_vectors(std::min(kPanelCols, cols - first), [&](Index i, auto lanes) {
+            store(to + i, vector_at(row, first + i, lanes));
+          });
+        }
       }
     }
   }

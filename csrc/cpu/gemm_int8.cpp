@@ -135,13 +135,7 @@ void pack_panel(In weight, const RowTransform* transform, Int8Panels panel) {
   float* run = panel.data + kPanelCols;
   for (Index first = 0; first < panel.steps; first += kRunSteps) {
     const Index steps = std::min(kRunSteps, panel.steps - first);
-    for (Index col = 0; col < kPanelCols; col += kLanes) {
-      const In strip = rows.row_range(col, kLanes).col_range(first, steps);
-      for (Index step = 0; step < steps; step += kLanes) {
-        transpose_square(strip.col_range(step, std::min(kLanes, steps - step)),
-                         run + (1 + step) * kPanelCols + col, kPanelCols);
-      }
-    }
+    write_transposed(rows.col_range(first, steps), run + kPanelCols, kPanelCols);
     cancel_zero_point(run, steps);
     run += (1 + steps) * kPanelCols;
   }

@@ -44,26 +44,39 @@ inline void sum_rows(In matrix, float* sum) {
   for (Index row = 0; row < matrix.rows; ++row) add(matrix.cols, matrix[row], sum);
 }
 
-// Writes the transpose of `from`, of at most kLanes rows and columns, as whole vectors.
-inline void transpose_square(In from, float* to, Index to_stride) {
-  Vec rows[kLanes], next[kLanes];
-  const FirstLanes lanes{from.cols};
-#pragma GCC unroll 16
-  for (int i = 0; i < kLanes; ++i) rows[i] = i < from.rows ? lanes.load(from[i]) : Vec{};
-  // Interleaving the two halves log2(kLanes) times is a transposition.
-#pragma GCC unroll 4
-  for (int round = 1; round < kLanes; round *= 2) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kLanes / 2; ++i) {
-      next[2 * i] = shuffle<interleaved<0>>(rows[i], rows[i + kLanes / 2]);
-      next[2 * i + 1] = shuffle<interleaved<kLanes / 2>>(rows[i], rows[i + kLanes / 2]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < kLanes; ++i) rows[i] = next[i];
-  }
+// Sources for `shuffle`: rows kDistance apart trade their squares of that size off the diagonal.
+template <int kDistance, bool kIsSecond>
+constexpr int traded(int lane) {
+  return (lane & kDistance ? kLanes : 0) + (kIsSecond ? lane | kDistance : lane & ~kDistance);
+}
+
+template <int kDistance = 1>
+[[gnu::always_inline]] inline void transpose_vectors(Vec (&rows)[kLanes]) {
 #pragma GCC unroll 16
   for (int i = 0; i < kLanes; ++i) {
-    if (i < from.cols) store(to + i * to_stride, rows[i]);
+    if (i & kDistance) continue;
+    const Vec first = rows[i], second = rows[i | kDistance];
+    rows[i] = shuffle<traded<kDistance, false>>(first, second);
+    rows[i | kDistance] = shuffle<traded<kDistance, true>>(first, second);
+  }
+  if constexpr (2 * kDistance < kLanes) transpose_vectors<2 * kDistance>(rows);
+}
+
+// Writes the transpose of `from`. Each of its rows is written in whole vectors.
+[[gnu::flatten]] inline void write_transposed(In from, float* to, Index to_stride) {
+  for (Index first = 0; first < from.rows; first += kLanes) {
+    const float* rows[kLanes];
+    for (Index i = 0; i < kLanes; ++i) rows[i] = from[std::min(first + i, from.rows - 1)];
+    for_vectors(from.cols, [&](Index col, auto lanes) {
+      Vec square[kLanes];
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) square[i] = lanes.load(rows[i] + col);
+      transpose_vectors(square);
+#pragma GCC unroll 16
+      for (int i = 0; i < kLanes; ++i) {
+        if (i < lanes.count) store(to + (col + i) * to_stride + first, square[i]);
+      }
+    });
   }
 }
 

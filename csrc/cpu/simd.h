@@ -28,6 +28,7 @@ inline Ints lane_numbers() {
 
 // All lanes of a vector in memory.
 struct AllLanes {
+  static constexpr Index count = kLanes;
   using Unaligned [[gnu::vector_size(4 * kLanes), gnu::aligned(4)]] = float;
   Vec load(const float* from, float = 0) const { return *reinterpret_cast<const Unaligned*>(from); }
   void store(float* to, Vec v) const { *reinterpret_cast<Unaligned*>(to) = v; }

@@ -12,7 +12,7 @@ _CONTEXT = (
     "The bridge at Marholm was built in 1854 by the Harbour Trust, at a cost of $12,000. It has "
     "three stone arches (the widest spans 21 metres) and carried most of the town's traffic until "
     "a flood weakened it. Engineers then found that water had washed the gravel from under two "
-    "piers, so the council closed it in March 1998. \"I didn't think we would miss it so much,\" "
+    'piers, so the council closed it in March 1998. "I didn\'t think we would miss it so much," '
     "said one shopkeeper. Today people cross by ferry, which is cheap but slow. Some of them want "
     "a new road; others would rather spend the money on schools, research and public health."
 )

@@ -141,7 +141,7 @@ def test_a_mistake_is_one_message_and_status_2(gluonqa, command, message):
 
 def test_info_says_how_the_kernels_were_built(gluonqa):
     facts = json.loads(gluonqa("info", "--json").out)
-    assert facts["simd"] in ("avx512", "avx2", "portable")
+    assert facts["simd"] in ("vnni", "avx512", "avx2", "portable")
     assert isinstance(facts["cuda_built"], bool)
     assert facts["threads"] >= 1
 
