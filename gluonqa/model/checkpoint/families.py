@@ -96,8 +96,8 @@ def read_architecture(folder: Path, name: str) -> Architecture:
     settings = {
         ours: values[theirs] for ours, theirs in family.settings.items() if theirs in values
     }
-    padding, positions = values.get("pad_token_id", 1), settings.get("max_positions", 512)
-    first = padding + 1 if family.counts_from_padding and isinstance(padding, int) else 0
+    first = _find_first_position(values, name) if family.counts_from_padding else 0
+    positions = settings.get("max_positions", 512)
     if "segments" not in family.settings:
         settings["segments"] = 1
     if isinstance(positions, int):
@@ -106,6 +106,15 @@ def read_architecture(folder: Path, name: str) -> Architecture:
         settings |= {"window_tokens": min(usual, positions - first)}
     config = validate_settings(TransformerConfig, settings, f"The config.json of {name}")
     return Architecture(family, config, first)
+
+
+def _find_first_position(values: dict[str, Any], name: str) -> int:
+    if not isinstance(padding := values.get("pad_token_id", 1), int) or padding < 0:
+        raise InputError(
+            f"The config.json of {name} has pad_token_id = {padding!r:.40}, from which this "
+            "architecture counts positions. Give the id of its padding, which is usually 1."
+        )
+    return padding + 1
 
 
 def _find_family(values: dict[str, Any], name: str) -> Family:

@@ -4,10 +4,11 @@ The file is a protocol buffer, of which four fields are needed.
 """
 
 import base64
-import struct
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gluonqa.data.tensor_files import report_corruption
 
@@ -25,10 +26,10 @@ def read_sentencepiece(path: Path) -> dict[str, Any]:
     with report_corruption(path):
         fields = _parse_message(path.read_bytes())
         pieces = [dict(_parse_message(each)) for each in fields[_PIECES][_OWN_SPECIALS:]]
-        scores = struct.unpack(f"<{len(pieces)}f", b"".join(each[_SCORE][0] for each in pieces))
-        texts = [each[_TEXT][0].decode() for each in pieces]
+        scores = np.frombuffer(b"".join(each[_SCORE][0] for each in pieces), "<f4").tolist()
+        scored = list(zip((each[_TEXT][0].decode() for each in pieces), scores, strict=True))
         (normalizer,) = map(_parse_message, fields[_NORMALIZER])
-    vocab = [*((each, 0.0) for each in _SPECIALS), *zip(texts, scores, strict=True)]
+    vocab = [*((each, 0.0) for each in _SPECIALS), *scored]
     model = {
         "type": "Unigram",
         "vocab": [*vocab, ("<mask>", 0.0)],

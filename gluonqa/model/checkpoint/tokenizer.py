@@ -114,6 +114,8 @@ def _convert(saved: Json, settings: Json, name: str) -> Json:
             normalizer = normalizer | chosen
         defaults = {"continuing_subword_prefix": "##", "unk_token": unknown}
         model = {"max_input_chars_per_word": 100} | defaults | model
+        if model["unk_token"] not in model["vocab"]:  # or the first unknown word would fail
+            raise ValueError(f"it lacks the piece {model['unk_token']}")
     elif kind == "BPE":
         model = {key: model[key] for key in ("type", "vocab", "merges")}
     else:  # No piece is matched with a space, so no text can spell a special one.

@@ -52,11 +52,10 @@ class WeightConverter:
         positions = self._read("embeddings.position_embeddings.weight", rows, width)[first:]
         segments = np.zeros((1, width), np.float32)
         if "segments" in self._family.settings:
-            segments = self._read("embeddings.token_type_embeddings.weight", None, width)
-        weights = {
-            "embedding.positions": positions,
-            "embedding.segments": segments[: config.segments],
-        }
+            key = "embeddings.token_type_embeddings.weight"
+            rows = max(len(self._read(key, None, width)), config.segments)  # spare ones do no harm
+            segments = self._read(key, rows, width)[: config.segments]
+        weights = {"embedding.positions": positions, "embedding.segments": segments}
         weights |= self._convert_module("embedding.norm", ["embeddings.LayerNorm"], (width,))
         if width != config.hidden_size:
             shape = config.hidden_size, width
@@ -86,6 +85,11 @@ class WeightConverter:
             raise InputError(
                 f"The weight {key} of {self._name} is {tensor.dtype}. Give a checkpoint that isn't "
                 "quantized: in float32, float16 or bfloat16."
+            )
+        if not np.isfinite(converted).all():
+            raise InputError(
+                f"The weight {key} of {self._name} has NaN or infinite values, as a training run "
+                "that diverged leaves them. Choose an earlier checkpoint."
             )
         return converted
 

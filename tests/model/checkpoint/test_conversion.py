@@ -151,6 +151,7 @@ def test_an_encoder_without_a_head_converts_but_does_not_answer(tmp_path):
         ({"num_hidden_layers": 3}, r"lacks the weight encoder\.layer\.2\."),
         ({"intermediate_size": 7}, r"has the shape \(48, 32\).*implies \(7, 32\)"),
         ({"vocab_size": 20}, "has vectors for 20"),
+        ({"model_type": "roberta", "pad_token_id": None}, "pad_token_id = None"),
     ],
 )
 def test_another_network_is_refused_by_name(changes, message, tmp_path):
@@ -185,4 +186,33 @@ def test_a_tokenizer_that_the_library_refuses_is_an_input_error(tmp_path):
     write_checkpoint(tmp_path, "roberta", tokenizer_json=False, head=False)
     (tmp_path / "merges.txt").write_text("no such pieces\n")
     with pytest.raises(InputError, match=r"tokenizer of .* is damaged"):
+        open_model(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("qa_outputs.bias", lambda each: each + np.inf, "NaN or infinite"),
+        ("bert.embeddings.word_embeddings.weight", lambda each: each * np.nan, "NaN or infinite"),
+        ("bert.embeddings.token_type_embeddings.weight", lambda each: each[:1], r"implies \(2, "),
+    ],
+)
+def test_a_weight_that_cannot_give_answers_is_named(name, change, message, tmp_path):
+    rewrite(write_checkpoint(tmp_path), lambda tensors: tensors | {name: change(tensors[name])})
+    with pytest.raises(InputError, match=f"{name.removeprefix('bert.')} of .*{message}"):
+        open_model(tmp_path)
+
+
+def test_a_vocabulary_with_no_piece_for_unknown_words_is_refused(tmp_path):
+    path = write_checkpoint(tmp_path, tokenizer_json=False, head=False) / "vocab.txt"
+    path.write_bytes(path.read_bytes().replace(b"[UNK]", b"[OTHER]"))
+    with pytest.raises(InputError, match=r"lacks the piece \[UNK\]"):
+        open_model(tmp_path)
+
+
+def test_a_sentencepiece_score_of_the_wrong_size_is_damage(tmp_path):
+    write_checkpoint(tmp_path, "xlm-roberta", tokenizer_json=False)
+    path = tmp_path / "sentencepiece.bpe.model"
+    path.write_bytes(path.read_bytes() + b"\x0a\x06\x0a\x01a\x12\x01b")
+    with pytest.raises(InputError, match=r"bpe\.model is truncated or damaged"):
         open_model(tmp_path)
