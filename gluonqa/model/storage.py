@@ -18,7 +18,7 @@ from gluonqa.engine.threads import run_in_threads
 from gluonqa.errors import InputError, check_format
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
 from gluonqa.files import check_path, find_latest, replace_together
-from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source
+from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source, suggest_hub_name
 from gluonqa.model.model import Model, Weights
 from gluonqa.model.vocabulary import Vocabulary
 lazy from gluonqa.model.checkpoint.conversion import convert_checkpoint
@@ -139,8 +139,7 @@ def _read_model(folder: Path) -> Model:
     if not holds_model(folder):
         for path in folder, folder / DESCRIPTION, RunFiles(folder).model / DESCRIPTION:
             check_path(path)
-        could_be_remote = len(folder.parts) == 2 and not (folder.anchor or folder.parent.exists())
-        hint = f" For a model on the hub, write {HUB_PREFIX}{folder.as_posix()}." * could_be_remote
+        hint = f" For a model on the hub, write {hub}." if (hub := suggest_hub_name(folder)) else ""
         raise InputError(f"{folder} is not a model's folder: it has no {DESCRIPTION}.{hint}")
     with report_corruption(find_latest(folder / DESCRIPTION)) as path:
         values = json.loads(path.read_bytes())

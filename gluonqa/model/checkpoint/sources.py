@@ -18,6 +18,7 @@ lazy from gluonqa.model.checkpoint.families import read_architecture
 HUB_PREFIX = "hf:"
 _CONFIG = "config.json"
 _HUB_NAME = re.compile(r"(?P<repository>(?:\w[\w.-]*/)?\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?")
+_HUB_ADDRESS = re.compile(r"(?:https?:/+)?(?:www\.)?(?:huggingface|hf)\.co/|hf:/*", re.IGNORECASE)
 _PATTERNS = [  # of the files that conversion reads; none is code or a pickle
     _CONFIG,
     "model.safetensors",
@@ -100,6 +101,16 @@ def find_source(name: str | os.PathLike[str]) -> HubSource | FolderSource | None
             "hf:OWNER/NAME@REVISION. Give a local folder without hf:."
         )
     return HubSource(name, found["repository"], found["revision"])
+
+
+def suggest_hub_name(folder: Path) -> str | None:
+    """Spell the name on the hub that a user may have meant by a folder that doesn't exist."""
+    text = folder.as_posix()
+    if address := _HUB_ADDRESS.match(text):
+        text = "/".join(text[address.end() :].split("/")[:2])
+    elif len(folder.parts) != 2 or os.path.lexists(folder.parent):
+        return None
+    return HUB_PREFIX + text if _HUB_NAME.fullmatch(text) else None
 
 
 def _holds_checkpoint(folder: Path) -> bool:

@@ -72,6 +72,9 @@ def test_the_weights_of_another_architecture_are_not_downloaded(hub, tmp_path):
         ("hf:", "Write hf:OWNER/NAME"),
         ("hf:../tiny", "Write hf:OWNER/NAME"),
         ("ada/tiny", "write hf:ada/tiny"),
+        ("HF:ada/tiny", r"write hf:ada/tiny\.$"),
+        ("https://huggingface.co/ada/tiny/tree/main", r"write hf:ada/tiny\.$"),
+        ("my models/tiny", r"no model\.json\.$"),
     ],
 )
 def test_a_wrong_name_is_refused_with_the_cure(hub, name, message):
