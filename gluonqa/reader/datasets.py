@@ -6,6 +6,8 @@ from tqdm import tqdm
 
 from gluonqa.data.examples import Example
 from gluonqa.evaluation import Scores, score
+from gluonqa.model.model import Model
+from gluonqa.reader.arguments import check_question
 from gluonqa.reader.reader import Answer, Reader
 
 
@@ -16,10 +18,17 @@ def predict(
     min_score: float | None = 0,
 ) -> list[Answer | None]:
     """Each example's best answer, if it has one. A `min_score` of None lets a model abstain."""
+    check_questions(examples, reader.model)
     pairs = [(each.question, each.context) for each in examples]
     answers = reader.answer_each(pairs, 1, max_answer_tokens, min_score)
     progress = tqdm(answers, "Answering", len(pairs), leave=False, unit="question", disable=None)
     return [found[0] if found else None for found in progress]
+
+
+def check_questions(examples: Sequence[Example], model: Model, name: str = "The question") -> None:
+    """Refuse any that the model can't take, by its id. A reader would give only its index."""
+    for each in examples:
+        check_question(each.question, f"{name} {each.id!r}", model)
 
 
 def min_score_for_scoring(examples: Sequence[Example], asked: float | None) -> float | None:

@@ -21,6 +21,10 @@ class Answerer:
     max_answer_tokens: int | None = None
     min_score: float | None = None
 
+    def check(self, asked: Question) -> None:
+        """Refuse a question that is too long for the model, before it joins a batch."""
+        check_question(asked.question, "The question", self.reader.model)
+
     def answer(self, queries: Sequence[Query]) -> list[str]:
         """Queries with any `top_k` and `min_score` share a batch: both only cut a ranking.
 
@@ -28,7 +32,6 @@ class Answerer:
         """
         groups = defaultdict(list)
         for query in queries:
-            check_question(query.question, "The question", self.reader.model)  # not as "Item 0"
             groups[self._cap(query), None if self._min_score(query) is None else 0].append(query)
         responses = {}
         for (cap, least), group in groups.items():

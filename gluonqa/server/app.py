@@ -35,7 +35,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         400: "The body is not JSON.",
         413: f"A text is too long, or the body is over {MAX_BODY_BYTES:,} bytes.",
         415: "The Content-Type is not application/json.",
-        422: "A field is missing, unknown, blank or out of range.",
+        422: "A field is missing, unknown, blank or out of range, or the model can't take it.",
         503: "The queue is full.",
     }.items()
 }
@@ -58,11 +58,13 @@ def make_app(answerer: Answerer, hosts: Collection[str] | None = None) -> FastAP
     @app.post("/answer", response_model=list[Found], responses=_REFUSALS)
     async def answer(query: Query) -> Response:
         """The best answers, which don't overlap, best first."""
+        answerer.check(query)
         return Response(await answers(query), media_type="application/json")
 
     @app.post("/explain", response_model=Explained, responses=_REFUSALS)
     async def explain(question: Question) -> Response:
         """The attention behind the best answer."""
+        answerer.check(question)
         return Response(await explanations(question), media_type="application/json")
 
     @app.get("/health")

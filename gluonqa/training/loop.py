@@ -19,7 +19,7 @@ from gluonqa.model.storage import hash_weights, holds_model
 from gluonqa.progress import pluralize, progress_bar, say
 from gluonqa.reader import Answer, Reader
 from gluonqa.reader.arguments import check_question
-from gluonqa.reader.datasets import min_score_for_scoring, predict, score_answers
+from gluonqa.reader.datasets import check_questions, min_score_for_scoring, predict, score_answers
 from gluonqa.runtime.backend import Kernels
 from gluonqa.runtime.devices import Devices
 from gluonqa.training.checkpoints import Checkpoint, Progress
@@ -73,8 +73,7 @@ class TrainingLoop:
         self._devices, self._folder = devices, folder
         count = min(_SAMPLE_QUESTIONS, len(train), len(dev))
         self._sample = [x for x in random.Random(0).sample(train, count) if _can_ask(x, model)]
-        for each in dev:  # now, rather than after an epoch
-            check_question(each.question, f"The dev question {each.id!r}", model)
+        check_questions(dev, model, "The dev question")  # now, rather than after an epoch
         self._total = min(config.epochs * corpus.steps_per_epoch, config.max_steps or sys.maxsize)
         self._trainer = Trainer(
             model, corpus.words, config, self._total, devices, corpus.teacher_count > 0

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -100,19 +99,24 @@ def test_any_text_gets_answers_that_are_cut_from_it(reader, question, context):
     assert reader.explain(question, context).maps
 
 
-def test_the_batch_changes_no_answer(reader):
+def test_the_batch_changes_no_bit_of_an_answer(reader):
     pairs = [(QUESTION, FACT), ("When?", LONG), ("When?", FACT), (QUESTION, "Ada")]
-    for pair, (found,) in zip(pairs, reader.answer_batch(pairs, min_score=0), strict=True):
-        (alone,) = reader.answer(*pair, min_score=0)
-        assert replace(found, score=pytest.approx(found.score, rel=1e-4)) == alone
+    alone = [reader.answer(*pair, min_score=0) for pair in pairs]
+    assert reader.answer_batch(pairs, min_score=0) == alone
 
 
 def test_too_long_a_question_is_refused_before_any_work(reader):
     with pytest.raises(InputError, match=r"Item 1's question has 400 word pieces.*at most 28\d\."):
         reader.answer_each([(QUESTION, FACT), (" mill" * 400, FACT)])
-    with pytest.raises(InputError, match="The question has"):
-        Answerer(reader).answer([Query(question="$!" * 250, context=FACT)])
     assert reader.answer(" mill" * 284, LONG[:500], min_score=0)
+
+
+def test_too_long_a_question_in_a_file_is_named_by_its_id(silent, tmp_path, capsys):
+    rows = ["id,question,context,answer", "short,Who?,Ada,Ada", f"long,{'mill ' * 400},Ada,Ada"]
+    (data := tmp_path / "data.csv").write_text("\n".join(rows))
+    with pytest.raises(SystemExit, match="2"):
+        main(["evaluate", str(data), "--model", str(silent)])
+    assert "The question 'long' has 400 word pieces" in capsys.readouterr().err
 
 
 def test_explain_shows_each_layer_over_the_window_of_the_answer(reader):

@@ -7,6 +7,7 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,8 +15,10 @@ import numpy as np
 import pytest
 
 from gluonqa import Reader
+from gluonqa.server.answering import Answerer
 from gluonqa.server.app import WAITING_ANSWERS, make_app
 from gluonqa.server.messages import MAX_BODY_BYTES
+from tests.checkpoints import write_checkpoint
 
 GOOD = {"question": "When did the lighthouse open?", "context": "🙂 The lighthouse opened in 1874."}
 JSON = {"Content-Type": "application/json"}
@@ -44,6 +47,14 @@ def call(url, path, body=None, headers=JSON):
         connection.request("GET" if body is None else "POST", path, content, headers)
         response = connection.getresponse()
         return response.status, json.load(response)
+
+
+async def call_in_process(app, method, path, body=GOOD):
+    sent, incoming = asyncio.Queue(), asyncio.Queue()
+    incoming.put_nowait({"type": "http.request", "body": json.dumps(body).encode()})
+    scope = {"type": "http", "method": method, "path": path, "query_string": b""}
+    await app(scope | {"headers": [(b"content-type", b"application/json")]}, incoming.get, sent.put)
+    return (await sent.get())["status"], json.loads((await sent.get())["body"])
 
 
 @pytest.fixture(scope="module")
@@ -130,16 +141,8 @@ def test_a_full_queue_is_refused_and_health_answers_while_the_model_is_busy():
         release.wait()
         return ["[]"] * len(queries)
 
-    app = make_app(SimpleNamespace(answer=answer, explain=None))
-
-    async def request(method, path):
-        sent, incoming = asyncio.Queue(), asyncio.Queue()
-        incoming.put_nowait({"type": "http.request", "body": json.dumps(GOOD).encode()})
-        scope = {"type": "http", "method": method, "path": path, "query_string": b""}
-        await app(
-            scope | {"headers": [(b"content-type", b"application/json")]}, incoming.get, sent.put
-        )
-        return (await sent.get())["status"], json.loads((await sent.get())["body"])
+    app = make_app(SimpleNamespace(check=lambda _: None, answer=answer, explain=None))
+    request = partial(call_in_process, app)
 
     async def flood():
         try:
@@ -155,6 +158,22 @@ def test_a_full_queue_is_refused_and_health_answers_while_the_model_is_busy():
         return sorted(status for status, _ in await asyncio.gather(first, *more))
 
     assert asyncio.run(flood()) == [200] * (WAITING_ANSWERS + 1) + [503]
+
+
+@pytest.mark.parametrize("route", ["answer", "explain"])
+def test_too_long_a_question_for_a_transformer_joins_no_batch(route, tmp_path, monkeypatch):
+    batches = []
+    monkeypatch.setattr(Answerer, route, lambda _, jobs: batches.append(jobs) or ["[]"] * len(jobs))
+    app = make_app(Answerer(Reader.load(write_checkpoint(tmp_path))))
+
+    async def ask_together():
+        bodies = GOOD, GOOD | {"question": "$!" * 250}
+        return await asyncio.gather(*(call_in_process(app, "POST", f"/{route}", b) for b in bodies))
+
+    good, (status, refusal) = asyncio.run(ask_together())
+    assert (good, status) == ((200, []), 422)
+    assert refusal["detail"].startswith("The question has 500 word pieces")
+    assert [len(each) for each in batches] == [1]
 
 
 def test_sigterm_lets_a_request_in_progress_finish(serving):
