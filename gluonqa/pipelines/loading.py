@@ -64,7 +64,9 @@ def pipeline(
     if revision not in (None, "main") and name.startswith(HUB_PREFIX):
         name += f"@{revision}"
 
-    options = {**(model_kwargs or {}), **options}
+    options = {key: (model_kwargs or {}).get(key) for key in _DTYPES} | options
+    for key in sorted((model_kwargs or {}).keys() - {*_DTYPES, *_WITHOUT_EFFECT}):
+        warn(f"The pipeline ignores {key!r} in model_kwargs, of which only dtype is read.")
     for key in _REFUSED:
         if options.get(key) is not None:
             raise InputError(f"gluonqa's pipeline can't use a {key}. Leave it out.")

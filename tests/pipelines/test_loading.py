@@ -59,6 +59,12 @@ def test_harmless_arguments_are_taken_in_silence(loads):
         assert pipeline(TASK, "owner/name", batch_size=8, token=False, **same, **others)(ASKED)
 
 
+def test_model_kwargs_set_no_option_of_the_pipeline(loads):
+    with pytest.warns(UserWarning, match="ignores 'top_k' in model_kwargs"):
+        qa = pipeline(TASK, model_kwargs={"top_k": 3})
+    assert isinstance(qa(ASKED), dict)
+
+
 def test_only_a_gpus_bare_number_falls_back_to_the_cpu(loads):
     with pytest.warns(UserWarning, match="runs on the CPU. There is no gpu:1"):
         pipeline(TASK, device=1)
