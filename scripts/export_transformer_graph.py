@@ -11,7 +11,7 @@ from gluonqa.model.transformer_graph import BLANKS, TEMPLATE
 from gluonqa.networks.architectures import TransformerReader
 from gluonqa.networks.export import trace
 
-# It has a projection, and the values that become blanks are like no other number in the graph.
+# It has every optional part, and the values that become blanks are like no other in the graph.
 CONFIG = TransformerConfig(
     layers=1,
     heads=101,
@@ -20,6 +20,7 @@ CONFIG = TransformerConfig(
     embedding_size=1,
     feed_forward_size=1,
     dropout=0,
+    null_answer=True,
 )
 
 if __name__ == "__main__":

@@ -126,13 +126,15 @@ class TransformerLayer(HybridBlock):
 
 
 class SpanPointers(HybridBlock):
-    """S · Tᵢ and E · Tᵢ, less those of the window's first token (Devlin et al., 4.2 and 4.3).
+    """S · Tᵢ and E · Tᵢ (Devlin et al., 4.2).
 
-    That token stands for "no answer", whose logit is then 0 in every window.
+    With a `null_answer`, for which a window's first token stands (4.3), that token's logits are
+    subtracted, so that "no answer" has 0 in every window. Untrained, they would only add noise.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, null_answer: bool) -> None:
         super().__init__()
+        self.null_answer = null_answer
         self.weight = _normal(self, "weight", 2, width)
         self.bias = zeros(self, "bias", 2)
 
@@ -140,8 +142,10 @@ class SpanPointers(HybridBlock):
         self, F: Backend, x: Tensor, batch: PackedBatch, weight: Tensor, bias: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Compute the context's start and end logits, each (batch, n), from x (tokens, h)."""
-        logits = ops.linear(F, x, weight, bias)  # (tokens, 2)
-        null = ops.gather(F, logits, F.slice_axis(batch.window.rows, axis=1, begin=0, end=1))
-        logits = F.broadcast_sub(ops.gather(F, logits, batch.context.rows), null)  # (batch, n, 2)
+        of_tokens = ops.linear(F, x, weight, bias)  # (tokens, 2)
+        logits = ops.gather(F, of_tokens, batch.context.rows)  # (batch, n, 2)
+        if self.null_answer:
+            firsts = F.slice_axis(batch.window.rows, axis=1, begin=0, end=1)
+            logits = F.broadcast_sub(logits, ops.gather(F, of_tokens, firsts))
         start, end = F.split(logits, num_outputs=2, axis=2, squeeze_axis=True)
         return start, end

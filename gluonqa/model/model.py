@@ -1,18 +1,19 @@
 """A model as plain data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.config.registry import load_featurizer_class
-from gluonqa.config.settings import AnyModelConfig, RecurrentConfig
+from gluonqa.config.settings import AnyModelConfig, RecurrentConfig, TransformerConfig
 from gluonqa.data.batches import Collator
 from gluonqa.data.packing import PackedCollator
 from gluonqa.data.tokens import Tokens, tokenize
 from gluonqa.engine import Graph
 from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
+from gluonqa.model.transformer_graph import build_graph
 from gluonqa.model.vocabulary import SubwordVocabulary, Vocabulary
 
 type Weights = dict[str, NDArray[np.float32]]  # by their paths of attributes in the network
@@ -54,6 +55,12 @@ class Model:
     def has_answer_head(self) -> bool:
         """False for a pretrained encoder that has yet to be fine-tuned to answer."""
         return not self.is_transformer or "pointers.weight" in (self.weights or {})
+
+    def with_null_answer(self, null_answer: bool) -> Model:
+        """Copy a transformer, with logits that are relative to "no answer" or else its own."""
+        assert isinstance(self.config, TransformerConfig)
+        config = self.config.model_copy(update={"null_answer": null_answer})
+        return replace(self, config=config, graph=build_graph(config))
 
     def tokenize(self, text: str) -> Tokens:
         """Split a text into what the network reads: words, or a transformer's word pieces."""

@@ -17,7 +17,7 @@ _PROJECTION, _LAYER, _POINTERS = "embedding.projection.", "layers.0.", "pointers
 
 
 def build_graph(config: TransformerConfig) -> Graph:
-    """Repeat the template's layer, and leave out its projection where the widths need none."""
+    """Repeat the template's layer, and leave out a projection or a null answer if there is none."""
     template = _read_template(config)
     embedding, layer = _split(template.nodes, _LAYER)
     layer, pointers = _split(layer, _POINTERS)
@@ -47,8 +47,13 @@ def build_graph(config: TransformerConfig) -> Graph:
         copy(layer)
         maps.append(Output(names[attention.value], [f"layer {number + 1}", *attention.labels[1:]]))
         names[layer_input] = names[layer_output]
-    copy(pointers)
-    return Graph(nodes, [*(Output(names[value], labels) for value, labels in (start, end)), *maps])
+    *scoring, subtract_null, unstack = pointers
+    copy([*scoring, subtract_null])
+    if not config.null_answer:
+        names[subtract_null.outputs[0]] = names[subtract_null.inputs[0]]
+    copy([unstack])
+    outputs = [*(Output(names[value], labels) for value, labels in (start, end)), *maps]
+    return Graph(nodes, outputs).prune(outputs)
 
 
 def _read_template(config: TransformerConfig) -> Graph:

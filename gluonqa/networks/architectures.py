@@ -139,7 +139,7 @@ class TransformerReader(Network):
         self.embedding = TransformerEmbedding(config)
         self.layers = mx.gluon.nn.HybridSequential()
         self.layers.add(*(TransformerLayer(config) for _ in range(config.layers)))
-        self.pointers = SpanPointers(config.hidden_size)
+        self.pointers = SpanPointers(config.hidden_size, config.null_answer)
 
     def hybrid_forward(self, F: Backend, batch: PackedBatch) -> Reading:
         """Compute the start and end logits, each (batch, n), and the attention maps."""

@@ -48,8 +48,7 @@ class Scorer:
         self.model = ensure_graph(model) if device == "cpu" else model
         self.device, self.threads = device, threads
         self.precision = choose_precision(self.model, device, precision)
-        with native.using_threads(threads):
-            self._forward = make_forward(self.model, device, self.precision, with_attention=False)
+        self._forward = self._make_forward(self.model)
         self._weight_count = sum(each.size for each in (model.weights or {}).values())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -62,13 +61,14 @@ class Scorer:
         """Score (question, context) pairs, whose ids number `words`.
 
         Neighbours with the same context share the work on it. With `whole`, the caller has cut the
-        windows, and each pair is one.
+        windows, each pair is one, and a transformer's logits are relative to "no answer".
         """
         collator, room = self.model.collator(words), self.model.context_room
+        forward = self._forward_with_null_answer if whole else self._forward
 
         def score(group: list[_Piece]) -> None:
             contexts = [each.context[each.window.start : each.window.stop] for each in group]
-            reading = self._forward(collator(contexts, [each.question for each in group]))
+            reading = forward(collator(contexts, [each.question for each in group]))
             found = np.stack([reading.start, reading.end], axis=1)
             for ((start, first, last, _), *_, logits), row in zip(group, found, strict=True):
                 logits[:, first:last] = row[:, first - start : last - start]
@@ -100,7 +100,17 @@ class Scorer:
 
     @functools.cached_property
     def _forward_with_attention(self) -> Forward:
-        return make_forward(self.model, self.device, self.precision, with_attention=True)
+        return self._make_forward(self.model, with_attention=True)
+
+    @functools.cached_property
+    def _forward_with_null_answer(self) -> Forward:
+        if self.model.config.null_answer or not self.model.is_transformer:
+            return self._forward
+        return self._make_forward(self.model.with_null_answer(True))
+
+    def _make_forward(self, model: Model, with_attention: bool = False) -> Forward:
+        with native.using_threads(self.threads):
+            return make_forward(model, self.device, self.precision, with_attention)
 
 
 def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece]]:

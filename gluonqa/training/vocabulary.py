@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gluonqa.data.packing import PairTemplate
 from gluonqa.data.piece_table import PieceTable
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.data.vectors import Vectors
+from gluonqa.model.checkpoint.tokenizer import convert_word_pieces
 from gluonqa.model.vocabulary import (
     RESERVED,
     PieceVocabulary,
@@ -48,11 +48,10 @@ def build_vocabulary(
 
 
 def build_random_subwords(pieces: Sequence[str], width: int) -> SubwordVocabulary:
-    """Make a transformer's vocabulary for checks and timing: random vectors, and no tokenizer."""
-    template = PairTemplate(["[CLS]"], ["[SEP]"], ["[SEP]"])
-    subwords = [*pieces, "[CLS]", "[SEP]"]
+    """Make a transformer's vocabulary of whole words with random vectors, for checks and timing."""
+    subwords = [*pieces, "[CLS]", "[SEP]", "[UNK]"]
     table = np.random.default_rng(0).standard_normal((len(subwords), width), np.float32)
-    lists = {"characters": [], "subwords": subwords, "template": template._asdict()}
+    lists = convert_word_pieces(subwords)
     return SubwordVocabulary(lists, {"table": table})
 
 

@@ -27,7 +27,7 @@ def formulas(graph, known):
     [
         {"layers": 1, "heads": 1},
         {"layers": 2, "heads": 3, "embedding_size": 7, "segments": 1, "norm_epsilon": 1e-5},
-        {"layers": 12, "heads": 12},
+        {"layers": 12, "heads": 12, "null_answer": True},
     ],
     ids=str,
 )

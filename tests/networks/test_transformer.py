@@ -78,6 +78,13 @@ def read_by_hand(model, item):
     return (logits[context] - logits[0]).T, maps
 
 
+def test_without_a_null_answer_the_first_tokens_logits_are_not_subtracted():
+    relative, own = random_model(), random_model().with_null_answer(False)
+    inputs = batch_of(own, ITEMS[:1]).named()
+    shifts = np.subtract(*(Executor(m.graph, m.weights)(inputs)[0] for m in (own, relative)))
+    assert np.ptp(shifts) < 1e-5 < abs(shifts).min()
+
+
 def loss_by_hand(model, items):
     losses = []
     for item in items:

@@ -21,6 +21,7 @@ _UNANSWERABLE = [
 
 def learnt_to_abstain(model: Model) -> bool:
     """Whether "no answer" beats the best span on most of a few questions that have none."""
+    model = model.with_null_answer(True)
     assert model.graph is not None
     assert model.weights is not None
     lexicon, most = Lexicon(), model.config.window_tokens // 3

@@ -1,6 +1,5 @@
 """From a checkpoint's folder to a model."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from gluonqa.model.checkpoint.abstention import learnt_to_abstain
@@ -9,7 +8,6 @@ from gluonqa.model.checkpoint.files import read_tensors
 from gluonqa.model.checkpoint.tokenizer import convert_tokenizer
 from gluonqa.model.checkpoint.weights import WeightConverter
 from gluonqa.model.model import Model
-from gluonqa.model.transformer_graph import build_graph
 from gluonqa.model.vocabulary import SubwordVocabulary
 
 _MAX_ANSWER_TOKENS = 30  # words; about what BERT's authors allowed
@@ -28,6 +26,5 @@ def convert_checkpoint(folder: Path, name: str) -> Model:
         lists, {"table": converter.convert_table(len(lists["subwords"]))}
     )
     weights = converter.convert_weights()
-    model = Model(config, vocabulary, _MAX_ANSWER_TOKENS, weights, graph=build_graph(config))
-    abstains = model.has_answer_head and learnt_to_abstain(model)
-    return replace(model, config=config.model_copy(update={"null_answer": abstains}))
+    model = Model(config, vocabulary, _MAX_ANSWER_TOKENS, weights)
+    return model.with_null_answer(model.has_answer_head and learnt_to_abstain(model))

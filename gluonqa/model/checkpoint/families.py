@@ -81,7 +81,7 @@ _SUPPORTED = "Choose a checkpoint of BERT, DistilBERT, RoBERTa, XLM-R, MiniLM or
 _ERF_GELU = "gelu", "gelu_python"
 
 
-class Architecture(NamedTuple):
+class CheckpointConfig(NamedTuple):
     """What a checkpoint's config.json says."""
 
     family: Family
@@ -89,7 +89,7 @@ class Architecture(NamedTuple):
     first_position: int  # its row in the checkpoint's table
 
 
-def read_architecture(folder: Path, name: str) -> Architecture:
+def read_architecture(folder: Path, name: str) -> CheckpointConfig:
     """Read config.json, or refuse a network that isn't ours. `name` is the checkpoint's."""
     values = read_json(folder / "config.json")
     family = _find_family(values, name)
@@ -105,7 +105,7 @@ def read_architecture(folder: Path, name: str) -> Architecture:
         settings |= {"max_positions": positions - first}
         settings |= {"window_tokens": min(usual, positions - first)}
     config = validate_settings(TransformerConfig, settings, f"The config.json of {name}")
-    return Architecture(family, config, first)
+    return CheckpointConfig(family, config, first)
 
 
 def _find_first_position(values: dict[str, Any], name: str) -> int:

@@ -58,13 +58,22 @@ def convert_tokenizer(folder: Path, name: str) -> Json:
     return lists
 
 
+def convert_word_pieces(pieces: list[str]) -> Json:
+    """Give the `lists` of BERT's cased tokenizer with these pieces, its special ones among them."""
+    return _convert(_define_word_pieces(pieces), {"do_lower_case": False}, "the pieces")
+
+
+def _define_word_pieces(pieces: list[str]) -> Json:
+    vocab = {piece: number for number, piece in enumerate(pieces)}
+    return {"model": {"type": "WordPiece", "vocab": vocab}}
+
+
 def _read_definition(folder: Path, name: str) -> Json:
     """tokenizer.json, or the parts of it that older files amount to."""
     if (path := folder / "tokenizer.json").exists():
         return read_json(path)
     if (path := folder / "vocab.txt").exists():
-        vocab = {piece: number for number, piece in enumerate(_read_lines(path))}
-        saved: Json = {"model": {"type": "WordPiece", "vocab": vocab}}
+        saved = _define_word_pieces(_read_lines(path))
     elif (path := folder / "vocab.json").exists():
         lines = _read_lines(folder / "merges.txt")
         merges = [line for line in lines if line and not line.startswith("#version")]

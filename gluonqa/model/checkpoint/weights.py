@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gluonqa.data.tensor_files import Arrays, to_float32
 from gluonqa.errors import InputError
-from gluonqa.model.checkpoint.families import Architecture
+from gluonqa.model.checkpoint.families import CheckpointConfig
 from gluonqa.model.model import Weights
 
 _HEAD = "qa_outputs"
@@ -17,7 +17,7 @@ _OLD_NAMES = {"gamma": "weight", "beta": "bias"}  # of a layer norm's parameters
 class WeightConverter:
     """Checks each tensor against config.json. `name` is the checkpoint's, for messages."""
 
-    def __init__(self, tensors: Arrays, architecture: Architecture, name: str) -> None:
+    def __init__(self, tensors: Arrays, architecture: CheckpointConfig, name: str) -> None:
         self._family, self._config, self._first_position = architecture
         self._name = name
         self._tensors = {self._modernize(key): each for key, each in tensors.items()}
