@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.config import RecurrentConfig
+from gluonqa.data.tokens import ENCODED_LENGTH
 
 Ids = NDArray[np.int32]
 MATCH_FLAGS = 3  # the same word; the same in lower case; the same first five letters
 SHAPE_FLAGS = 6
-_LONGEST_WORD = 1000  # characters; what is as long is encoded data, and reads as an unknown word
 _LOOKUP_CHARACTERS = 8192  # at a time, as each may be a word piece with a vector of its own
 
 
@@ -82,7 +82,7 @@ class Collator:
     """Makes batches of texts that are numbered by a lexicon with these words."""
 
     def __init__(self, words: Sequence[str], source: WordSource, config: RecurrentConfig) -> None:
-        words = [word[:_LONGEST_WORD] for word in words]
+        words = [word[:ENCODED_LENGTH] for word in words]
         self._vectors = _look_up_vectors(words, source, config.word_shapes)
         has_characters = config.characters != "none"
         self._char_ids = source.char_ids(words, config.word_characters) if has_characters else None
@@ -124,7 +124,7 @@ def _look_up_vectors(
     (edges,) = np.diff(sizes.cumsum() // _LOOKUP_CHARACTERS).nonzero()
     for start, stop in itertools.pairwise([0, *(edges + 1).tolist(), len(words)]):
         vectors[start:stop, : source.width] = source.vectors(words[start:stop])
-    vectors[sizes == _LONGEST_WORD] = 0
+    vectors[sizes == ENCODED_LENGTH] = 0  # encoded data reads as an unknown word
     if with_shapes:
         vectors[:, source.width :] = _shapes(words)
     return vectors

@@ -8,6 +8,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+ENCODED_LENGTH = 1000  # characters; a word as long is encoded data, such as base64
 # Scripts written without spaces get one character a token.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ"
 _LETTER = rf"[[\p{{L}}\p{{Nd}}]--[{UNSPACED}]]"
@@ -45,7 +46,7 @@ def _compile_token_pattern(split_hangul: bool) -> regex.Pattern[str]:
     return regex.compile(
         rf"""(?=\S)(                                           # so that a space fails at once
             [A-Za-z]++(?=[ ,])                                 # most words, at twice the speed
-          | [A-Za-z0-9+/=_.%\-]{{1000,}}+                      # encoded data, such as base64
+          | [A-Za-z0-9+/=_.%\-]{{{ENCODED_LENGTH},}}+          # encoded data
           | (?:[A-Za-z]\.){{2,}}+                              # U.S.
           | [nN]{_APOSTROPHE}[tT]\b
           | (?:\d++(?:(?:[.,]\d++){some})++|{letter})          # 1,000.5

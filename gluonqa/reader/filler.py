@@ -2,6 +2,8 @@
 
 import re
 
+from gluonqa.data.tokens import ENCODED_LENGTH
+
 FUNCTION_WORDS = frozenset(
     """
     a an the this that these those it its he his him she her they their them we our us you your
@@ -13,7 +15,7 @@ FUNCTION_WORDS = frozenset(
     """.split()  # noqa: SIM905 (a literal would take a line a word)
 )
 _ACRONYMS = frozenset({"US", "IT", "WHO"})
-_ENCODED = re.compile(r"(?<![!-~])[!-~]{1000}")
+_ENCODED = re.compile(rf"(?<![!-~])[!-~]{{{ENCODED_LENGTH}}}")
 _WORD = re.compile(r"[^\W_]+")
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gluonqa.data.batches import Ids
-from gluonqa.data.tokens import Tokens, tokenize
+from gluonqa.data.tokens import ENCODED_LENGTH, Tokens, tokenize
 from gluonqa.model.model import Model
 from gluonqa.reader.passage import Passage, prepare_passage
 from gluonqa.reader.scorer import Logits
 
 _NEVER = -1e4  # the logit of a word at which no piece starts, or none ends
-_ENCODED, _READ_OF_ENCODED = 1000, 8  # characters of a word that is data, such as base64
+_READ_OF_ENCODED = 8  # characters of a word that is encoded data
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class PiecedPassage(Passage):
 def prepare_pieces(text: str, model: Model) -> tuple[Passage, list[str]]:
     """The passage, and the pieces to read: of the text itself, but for repeats and encoded data."""
     passage, _ = prepare_passage(text, words := tokenize(text, split_hangul=True))
-    is_data = words.ends - words.starts >= _ENCODED
+    is_data = words.ends - words.starts >= ENCODED_LENGTH
     data = zip(words.starts[is_data] + _READ_OF_ENCODED, words.ends[is_data], strict=True)
     pieces = _tokenize_rest(text, [*passage.repeats, *data], model)
     firsts = passage.ends.searchsorted(pieces.starts, side="right")
