@@ -11,7 +11,7 @@ import numpy as np
 from gluonqa.data.batches import Ids
 from gluonqa.data.tokens import Tokens
 from gluonqa.kernels import best_spans
-from gluonqa.pipelines.options import Options
+from gluonqa.pipelines.options import PipelineOptions
 from gluonqa.reader.scorer import Logits
 
 
@@ -35,7 +35,7 @@ class Context(NamedTuple):
 class Candidates:
     """One question's answers, as they are gathered from the windows of its context."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: PipelineOptions) -> None:
         self._options = options
         self._by_text: dict[str, Prediction] = {}
         self._null_score = 1.0  # the lowest of any window

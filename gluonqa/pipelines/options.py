@@ -21,7 +21,7 @@ _LEAST = {
 
 
 @dataclass(frozen=True)
-class Options:
+class PipelineOptions:
     """Checked options. Lengths are in word pieces."""
 
     max_seq_len: int  # of a window, with the question and the special pieces

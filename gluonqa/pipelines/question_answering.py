@@ -10,7 +10,7 @@ from gluonqa.errors import InputError
 from gluonqa.model.vocabulary import SubwordVocabulary
 from gluonqa.pipelines.decoding import Candidates, Context, Prediction
 from gluonqa.pipelines.inputs import KEYWORDS, read_inputs
-from gluonqa.pipelines.options import Options
+from gluonqa.pipelines.options import PipelineOptions
 from gluonqa.pipelines.windows import cut_windows
 from gluonqa.reader import Reader
 from gluonqa.reader.arguments import Pair
@@ -47,7 +47,7 @@ class QuestionAnsweringPipeline:
             )
         assert isinstance(vocabulary, SubwordVocabulary)
         self.reader, self._vocabulary, self._positions = reader, vocabulary, config.max_positions
-        self._options = Options(max_seq_len=config.window_tokens).with_overrides(options)
+        self._options = PipelineOptions(max_seq_len=config.window_tokens).with_overrides(options)
 
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
         """Answer one question with a dict, or with a list of them if `top_k` is above 1.
@@ -72,7 +72,7 @@ class QuestionAnsweringPipeline:
 
     predict = transform = __call__  # as scikit-learn names it
 
-    def _answer(self, pairs: Sequence[Pair], options: Options) -> list[Result]:
+    def _answer(self, pairs: Sequence[Pair], options: PipelineOptions) -> list[Result]:
         candidates = [Candidates(options) for _ in pairs]
         for windows in batched(self._cut(pairs, options), _WINDOWS_AT_ONCE, strict=False):
             pieces = [(each.question, each.context.pieces.words[each.part]) for each in windows]
@@ -80,7 +80,7 @@ class QuestionAnsweringPipeline:
                 candidates[window.number].add(window.context, window.part, logits)
         return [each.best() if options.top_k > 1 else each.best()[0] for each in candidates]
 
-    def _cut(self, pairs: Sequence[Pair], options: Options) -> Iterator[_Window]:
+    def _cut(self, pairs: Sequence[Pair], options: PipelineOptions) -> Iterator[_Window]:
         """Every pair's windows, context by context, so that each is tokenized once."""
         size = min(options.max_seq_len, self._positions) - self._vocabulary.template.size
         asking = defaultdict(list)

@@ -1,13 +1,13 @@
 """Cutting a context into windows where transformers did, as the scores depend on the cuts."""
 
 from gluonqa.errors import InputError
-from gluonqa.pipelines.options import Options
+from gluonqa.pipelines.options import PipelineOptions
 
 _USUAL_STRIDE = 128
 
 
 def cut_windows(
-    question: int, context: int, size: int, options: Options
+    question: int, context: int, size: int, options: PipelineOptions
 ) -> tuple[int, list[slice]]:
     """Give how many of the question's pieces each window holds, and which of the context's.
 
