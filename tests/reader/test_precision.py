@@ -13,6 +13,16 @@ def test_the_bundled_reader_is_int8_and_close_to_float32(bundled):
     assert 0 < abs(found.score - exact.score) < 0.05
 
 
+def test_the_batch_changes_no_bit_of_an_answer_in_int8(bundled):
+    """Rounding to bytes would magnify a last bit that padding had changed."""
+    contexts = [
+        " ".join(f"Mill {n} opened in {1800 + n}." for n in range(k)) for k in (1, 3, 70, 75)
+    ]
+    questions = "When?", "When did the second mill open, if it ever opened at all? " * 3
+    pairs = [(question, context) for question in questions for context in contexts]
+    assert bundled.answer_batch(pairs, top_k=2) == [bundled.answer(*p, top_k=2) for p in pairs]
+
+
 def test_the_papers_models_are_float32_unless_asked(tiny_model):
     reader = Reader.load(tiny_model)
     assert reader.precision == "float32"
