@@ -24,7 +24,7 @@ _MOST_PADDING = 120  # tokens, which cost about what another batch does
 Logits = NDArray[np.float32]  # (2, tokens): as a start, and as an end
 
 
-class _Piece(NamedTuple):
+class _Job(NamedTuple):
     window: Window
     context: Ids  # the whole of it
     question: Ids
@@ -66,7 +66,7 @@ class Scorer:
         collator, room = self.model.collator(words), self.model.context_room
         forward = self._forward_with_null_answer if whole else self._forward
 
-        def score(group: list[_Piece]) -> None:
+        def score(group: list[_Job]) -> None:
             contexts = [each.context[each.window.start : each.window.stop] for each in group]
             reading = forward(collator(contexts, [each.question for each in group]))
             found = np.stack([reading.start, reading.end], axis=1)
@@ -74,18 +74,18 @@ class Scorer:
                 logits[:, first:last] = row[:, first - start : last - start]
 
         logits = [np.empty((2, len(context)), np.float32) for _, context in pairs]
-        pieces = [
-            _Piece(window, context, question, own)
+        jobs = [
+            _Job(window, context, question, own)
             for (question, context), own in zip(pairs, logits, strict=True)
             for window in reading_windows(
                 len(context), len(context) if whole else room(len(question))
             )
         ]
-        tokens = sum(each.length + len(each.question) for each in pieces)
+        tokens = sum(each.length + len(each.question) for each in jobs)
         threads = (self.threads or native.module.threads()) if self._forward.is_concurrent else 1
         limit = min(self._forward.batch_tokens, tokens / threads)  # so that each has a batch
         with self._sharing_operators(tokens):
-            run_in_threads(threads, score, list(_similar_lengths(pieces, limit)))
+            run_in_threads(threads, score, list(_similar_lengths(jobs, limit)))
         return logits
 
     def attention(self, words: Sequence[str], question: Ids, window: Ids) -> list[Map]:
@@ -113,18 +113,18 @@ class Scorer:
             return make_forward(model, self.device, self.precision, with_attention)
 
 
-def _similar_lengths(pieces: list[_Piece], limit: float) -> Iterator[list[_Piece]]:
+def _similar_lengths(jobs: list[_Job], limit: float) -> Iterator[list[_Job]]:
     """Groups of about `limit` tokens. The longest come first, so that the cores finish together."""
-    group: list[_Piece] = []
+    group: list[_Job] = []
     longest_question = padding = 0
-    for piece in sorted(pieces, key=lambda each: (-each.length, each.window)):
-        steps = (group[0] if group else piece).length
-        longest_question = max(longest_question, len(piece.question))
-        padding += steps - piece.length
+    for job in sorted(jobs, key=lambda each: (-each.length, each.window)):
+        steps = (group[0] if group else job).length
+        longest_question = max(longest_question, len(job.question))
+        padding += steps - job.length
         size = (len(group) + 0.5) * (steps + longest_question)
         if group and (size > limit or padding > _MOST_PADDING):
             yield group
-            group, longest_question, padding = [], len(piece.question), 0
-        group.append(piece)
+            group, longest_question, padding = [], len(job.question), 0
+        group.append(job)
     if group:
         yield group
