@@ -208,8 +208,8 @@ class Reader:
         """Give the network's own logits, for a caller that cuts windows and decodes them itself.
 
         Args:
-            windows: Each a question's tokens and a context's, from `model.tokenize`. Neither may
-                be empty, and together they must fit the network.
+            windows: Each a question's tokens and a context's, from `model.tokenize`. Together
+                they must fit the network.
 
         Returns:
             For each window, (2, the context's tokens): the logits as the answer's start and as its
