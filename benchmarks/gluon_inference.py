@@ -17,6 +17,7 @@ from gluonqa.config import preset
 from gluonqa.data.batches import Batch, Lexicon
 from gluonqa.data.formats import read_examples
 from gluonqa.data.tokens import tokenize
+from gluonqa.engine import Binder
 from gluonqa.kernels import native
 from gluonqa.model.model import Weights
 from gluonqa.reader.forward import EngineForward
@@ -56,7 +57,7 @@ class GluonInference:
         """With its logits."""
         words = np.arange(4 * 35, dtype=np.int32).reshape(4, -1)
         batch = self._collator(list(words[:, :30]), list(words[:, 30:]))
-        reading = EngineForward(self._model, with_attention=False, precision=precision)(batch)
+        reading = EngineForward(self._model, with_attention=False, binder=Binder(precision))(batch)
         return batch, np.stack([reading.start, reading.end])
 
     def choose(self, sharing: bool, together: bool, count: int | None) -> list[list[Batch]]:

@@ -2,6 +2,6 @@
 
 from gluonqa.engine.executor import Executor
 from gluonqa.engine.graph import Graph, Node, Output
-from gluonqa.engine.operators import Precision
+from gluonqa.engine.operators import Binder, Precision
 
-__all__ = ["Executor", "Graph", "Node", "Output", "Precision"]
+__all__ = ["Binder", "Executor", "Graph", "Node", "Output", "Precision"]

@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gluonqa.engine.graph import Graph, Node
-from gluonqa.engine.operators import Array, Precision, bind
+from gluonqa.engine.operators import Array, Binder
 from gluonqa.kernels.native import using_threads
 
 _ROWS = "%rows"  # like a node's result, it can't be an input's name
@@ -36,7 +36,7 @@ class Executor:
         weights: The graph's constants, by name.
         shared: The inputs in which examples may share a row, such as their context's words.
         own: The inputs with a row for each example. Any other input has no batch axis.
-        precision: That of the products with large weights, which are quantized on first use.
+        binder: Sets the precision. Executors that have the same one pack each weight once.
     """
 
     def __init__(
@@ -45,9 +45,9 @@ class Executor:
         weights: Mapping[str, Array],
         shared: Collection[str] = (),
         own: Collection[str] = (),
-        precision: Precision = "float32",
+        binder: Binder | None = None,
     ) -> None:
-        self._precision = precision
+        self._bind = binder or Binder()
         self._shared, self._own = frozenset(shared), frozenset(own) | {_ROWS}
         self._slots: list[Any] = []  # the constants, and None for the rest
         self._steps: list[_Step] = []
@@ -92,7 +92,7 @@ class Executor:
         inputs = [self._find(name) for name in node.inputs]
         if any(each.sources & self._own for each in inputs):
             inputs = [self._expand(each) for each in inputs]
-        function = bind(node, [self._slots[each.slot] for each in inputs], self._precision)
+        function = self._bind(node, [self._slots[each.slot] for each in inputs])
         result = self._add_step(function, [each for each in inputs if each.sources])
         if len(node.outputs) == 1:
             self._values[node.outputs[0]] = result

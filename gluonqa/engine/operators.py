@@ -74,6 +74,21 @@ _NUMPY_OPERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
+class Binder:
+    """Binds nodes in one precision. Those with the same constants share their packed weights."""
+
+    def __init__(self, precision: Precision = "float32") -> None:
+        self.precision = precision
+        self._bound: dict[Any, tuple[Callable[..., Any], list[Array | None]]] = {}
+
+    def __call__(self, node: Node, constants: list[Array | None]) -> Callable[..., Any]:
+        """As `bind`. The constants are kept, so that no other array takes one's identity."""
+        key = node.operator, repr(node.attributes), *map(id, constants)
+        if key not in self._bound:
+            self._bound[key] = bind(node, constants, self.precision), constants
+        return self._bound[key][0]
+
+
 def is_fused(node: Node) -> bool:
     """Whether the node's operator is one of the native module's."""
     return FUSED_PREFIX + node.operator in module.NAMES

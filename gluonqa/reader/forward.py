@@ -7,7 +7,7 @@ import numpy as np
 from gluonqa.config import CompactConfig
 from gluonqa.data.batches import Batch
 from gluonqa.data.packing import PackedBatch
-from gluonqa.engine import Executor, Precision
+from gluonqa.engine import Binder, Executor, Precision
 from gluonqa.errors import InputError
 from gluonqa.installation import require_mxnet
 from gluonqa.model.model import Model
@@ -57,19 +57,17 @@ def choose_precision(model: Model, device: Device, asked: Precision | None) -> P
     return "float32"
 
 
-def make_forward(
-    model: Model, device: Device, precision: Precision, with_attention: bool
-) -> Forward:
+def make_forward(model: Model, device: Device, binder: Binder, with_attention: bool) -> Forward:
     """Choose the engine, or MXNet for a GPU or a plugin, which may call any of its operators.
 
     Args:
         model: With its weights.
         device: Where to compute.
-        precision: As `choose_precision` gave it.
+        binder: The engine's, with the precision that `choose_precision` gave.
         with_attention: Whether a reading has the attention maps.
     """
     if device == "cpu" and model.graph:
-        return EngineForward(model, with_attention, precision)
+        return EngineForward(model, with_attention, binder)
     require_mxnet(f"The device {device!r}", "Here, use the device cpu.")
     return GluonForward(model, device, with_attention)
 
@@ -79,17 +77,15 @@ class EngineForward:
 
     is_concurrent = True
 
-    def __init__(
-        self, model: Model, with_attention: bool, precision: Precision = "float32"
-    ) -> None:
+    def __init__(self, model: Model, with_attention: bool, binder: Binder | None = None) -> None:
         assert model.graph is not None
         assert model.weights is not None
         start, end, *maps = model.graph.outputs
         graph = model.graph if with_attention else model.graph.prune([start, end])
         self._labels: list[Any] = [each.labels for each in maps if with_attention]
         shared, own = ((), ()) if model.is_transformer else (_OF_THE_CONTEXT, _OF_THE_EXAMPLE)
-        self._executor = Executor(graph, model.weights, shared, own, precision)
-        if model.is_transformer and precision == "int8":
+        self._executor = Executor(graph, model.weights, shared, own, binder)
+        if model.is_transformer and binder and binder.precision == "int8":
             self._executor.calibrate(make_sample_batch(model).named())
         self.batch_tokens = 512 if model.is_transformer else 2048  # whose arrays stay in the cache
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gluonqa.data.batches import Ids
 from gluonqa.data.windows import Window, reading_windows
-from gluonqa.engine import Precision
+from gluonqa.engine import Binder, Precision
 from gluonqa.engine.threads import run_in_threads
 from gluonqa.kernels import native
 from gluonqa.model.model import Model
@@ -48,6 +48,7 @@ class Scorer:
         self.model = ensure_graph(model) if device == "cpu" else model
         self.device, self.threads = device, threads
         self.precision = choose_precision(self.model, device, precision)
+        self._binder = Binder(self.precision)
         self._forward = self._make_forward(self.model)
         self._weight_count = sum(each.size for each in (model.weights or {}).values())
 
@@ -110,7 +111,7 @@ class Scorer:
 
     def _make_forward(self, model: Model, with_attention: bool = False) -> Forward:
         with native.using_threads(self.threads):
-            return make_forward(model, self.device, self.precision, with_attention)
+            return make_forward(model, self.device, self._binder, with_attention)
 
 
 def _similar_lengths(jobs: list[_Job], limit: float) -> Iterator[list[_Job]]:

@@ -2,6 +2,7 @@ import pytest
 
 from gluonqa import Reader
 from gluonqa.errors import InputError
+from gluonqa.kernels.native import module
 
 PAIR = "Who built the mill?", "The mill opened in 1854. It was built by the Harbour Trust."
 
@@ -21,6 +22,17 @@ def test_the_batch_changes_no_bit_of_an_answer_in_int8(bundled):
     questions = "When?", "When did the second mill open, if it ever opened at all? " * 3
     pairs = [(question, context) for question in questions for context in contexts]
     assert bundled.answer_batch(pairs, top_k=2) == [bundled.answer(*p, top_k=2) for p in pairs]
+
+
+def test_explaining_packs_no_weight_again(bundled, monkeypatch):
+    reader, made, make = Reader(bundled.model), [], module.Operator
+    monkeypatch.setattr(
+        module, "Operator", lambda name, *rest: made.append(name) or make(name, *rest)
+    )
+    assert reader.explain(*PAIR).maps
+    assert "gluonqa_project" not in made
+    Reader(bundled.model)
+    assert "gluonqa_project" in made
 
 
 def test_the_papers_models_are_float32_unless_asked(tiny_model):

@@ -16,6 +16,7 @@ from gluonqa.errors import InputError
 lazy from gluonqa.model.checkpoint.families import read_architecture
 
 HUB_PREFIX = "hf:"
+_CONVERSIONS = "models-1"  # raise it when conversion changes, so that no earlier result is used
 _CONFIG = "config.json"
 _HUB_NAME = re.compile(r"(?P<repository>(?:\w[\w.-]*/)?\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?")
 _HUB_ADDRESS = re.compile(r"(?:https?:/+)?(?:www\.)?(?:huggingface|hf)\.co/|hf:/*", re.IGNORECASE)
@@ -46,7 +47,12 @@ class HubSource(NamedTuple):
     def cache_entry(self) -> Path:
         """The folder for the converted model."""
         revision = f"@{quote(self.revision, safe='')}" if self.revision else ""
-        return cache_folder() / "models" / "hub" / f"{self.repository.replace('/', '--')}{revision}"
+        return (
+            cache_folder()
+            / _CONVERSIONS
+            / "hub"
+            / f"{self.repository.replace('/', '--')}{revision}"
+        )
 
     def fetch(self) -> Path:
         """Download the checkpoint's files, but no weights of an architecture that we refuse."""
@@ -79,7 +85,7 @@ class FolderSource(NamedTuple):
         folder = Path(self.name).resolve()
         files = sorted(path for each in _PATTERNS for path in folder.glob(each) if path.is_file())
         stamps = [(path.name, (s := path.stat()).st_size, s.st_mtime_ns) for path in files]
-        return cache_folder() / "models" / "local" / _digest(str(folder)) / _digest(stamps)
+        return cache_folder() / _CONVERSIONS / "local" / _digest(str(folder)) / _digest(stamps)
 
     def fetch(self) -> Path:
         """Give the folder, and remove the conversions of what it held before."""
