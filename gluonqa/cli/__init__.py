@@ -29,11 +29,18 @@ def gluonqa() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run the command line, and turn an expected error into one message and an exit status."""
+    """Run the command line."""
+    run(gluonqa, arguments, "gluonqa")
+
+
+def run(
+    command: click.Command, arguments: Sequence[str] | None = None, name: str | None = None
+) -> None:
+    """Run a command, and turn an expected error into one message and an exit status."""
     atexit.register(gc.freeze)  # or leaving would search every object for garbage
     with guard_streams():
         try:
-            gluonqa(arguments, prog_name="gluonqa")
+            command(arguments, prog_name=name)
         except InputError as error:
             _exit_with(f"Error: {error}", 2)
         except OSError as error:

@@ -10,10 +10,9 @@ from typing import Any
 
 import click
 
-from gluonqa.cli.options import COUNT, PATH, json_option, load_reader, reader_options
+from gluonqa.cli.options import COUNT, PATH, Loading, json_option, load_reader, reader_options
 from gluonqa.errors import InputError
 lazy from gluonqa.data.documents import around, describe_skipped, line_number, read_documents
-lazy from gluonqa.engine import Precision
 lazy from gluonqa.reader import Answer
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")  # escapes would steer a terminal
@@ -32,10 +31,7 @@ def ask(
     words: tuple[str, ...],
     context: str | None,
     files: tuple[Path, ...],
-    model: str | None,
-    device: str,
-    threads: int | None,
-    precision: Precision | None,
+    loading: Loading,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -56,17 +52,13 @@ def ask(
 
     found: list[tuple[Answer, str, int | None]]  # each with its text and line
     if context is not None:
-        answers = load_reader(model, device, threads, precision).answer(
-            question, context, **options
-        )
+        answers = load_reader(loading).answer(question, context, **options)
         found = [(each, context, None) for each in answers]
     else:
         texts, skipped = read_documents([*files, *map(Path, more_files)])
         for line in describe_skipped(skipped):
             click.echo(_UNPRINTABLE.sub(" ", line), err=True)
-        answers = load_reader(model, device, threads, precision).answer_across(
-            question, texts, **options
-        )
+        answers = load_reader(loading).answer_across(question, texts, **options)
         found = [
             (a, texts[str(a.source)], line_number(texts[str(a.source)], a.start)) for a in answers
         ]

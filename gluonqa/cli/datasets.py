@@ -9,6 +9,7 @@ import click
 
 from gluonqa.cli.options import (
     PATH,
+    Loading,
     blank_answers_option,
     columns_option,
     json_option,
@@ -25,7 +26,6 @@ lazy from gluonqa.data.predictions import (
     read_predictions,
     write_predictions,
 )
-lazy from gluonqa.engine import Precision
 lazy from gluonqa.evaluation import score
 lazy from gluonqa.evaluation.breakdowns import Table, break_down, format_heading
 lazy from gluonqa.progress import pluralize, say
@@ -48,10 +48,7 @@ def predict(
     out: Path,
     overwrite: bool,
     columns: dict[str, str] | None,
-    model: str | None,
-    device: str,
-    threads: int | None,
-    precision: Precision | None,
+    loading: Loading,
     **options: Any,
 ) -> None:
     """Answer every question of a file."""
@@ -61,9 +58,7 @@ def predict(
     dataset = read_examples(data, columns=columns, need_answers=False)
     say(dataset.summary)
     check_format(out, dataset)
-    answers = datasets.predict(
-        load_reader(model, device, threads, precision), dataset.examples, **options
-    )
+    answers = datasets.predict(load_reader(loading), dataset.examples, **options)
     if not overwrite:
         check_replaceable(out)  # it may have been edited during a long run
     write_predictions(out, dataset, answers)
@@ -84,24 +79,21 @@ def evaluate(
     blank_answers: str | None,
     breakdown: bool,
     columns: dict[str, str] | None,
-    model: str | None,
-    device: str,
-    threads: int | None,
-    precision: Precision | None,
+    loading: Loading,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Score answers by exact match and F1."""
-    if predictions and (model or precision or any(options.values())):
+    of_the_model = loading.model, loading.first_stage, loading.fast, loading.precision
+    if predictions and any([*of_the_model, *options.values()]):
         raise InputError("--predictions scores a file as it is. Leave out the model's options.")
     dataset = read_gold(data, columns, blank_answers)
-    examples = dataset.examples
+    examples, withheld = dataset.examples, None
     if predictions:
         answers = read_predictions(predictions, dataset, columns)
     else:
-        reader = load_reader(model, device, threads, precision)
-        options["min_score"] = datasets.min_score_for_scoring(examples, options["min_score"])
-        answers = datasets.answer_texts(examples, datasets.predict(reader, examples, **options))
+        found, withheld = datasets.predict_for_scoring(load_reader(loading), examples, **options)
+        answers = datasets.answer_texts(examples, found)
     scores = score(examples, answers)
     tables = break_down(examples, answers) if breakdown else {}
     if scores.missing:
@@ -112,8 +104,14 @@ def evaluate(
         )
     total = pluralize(scores.total, "question")
     text = f"EM {scores.exact_match:.2f}  F1 {scores.f1:.2f}  ({total})"
+    fields = asdict(scores)
+    if withheld is not None:
+        text += (
+            f"\nThose are the best guesses. By default it would withhold {withheld:.1f}% of them."
+        )
+        fields["withheld"] = withheld
     if as_json:
-        fields = asdict(scores) | ({"breakdown": tables} if breakdown else {})
+        fields |= {"breakdown": tables} if breakdown else {}
         click.echo(json.dumps(fields, default=asdict))
     else:
         click.echo("\n\n".join([text, *(_format_table(*each) for each in tables.items())]))

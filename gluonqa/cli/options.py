@@ -1,11 +1,13 @@
 """The options that several commands share."""
 
+import functools
 import gc
 import importlib.util
 import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
@@ -65,19 +67,44 @@ blank_answers_option = click.option(
     help="How to take a row whose answer is blank.  [default: unanswerable]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+first_stage_option = click.option(
+    "--first-stage",
+    metavar="MODEL",
+    help="A model, such as `bundled`, that shortlists sentences for a transformer to reread.",
+)
+fast_option = click.option("--fast", is_flag=True, help="Of two stages, take the first alone.")
+
+
+class Loading(NamedTuple):
+    """The options that are arguments of `Reader.load`."""
+
+    model: str | None
+    first_stage: str | None
+    fast: bool
+    device: str
+    threads: int | None
+    precision: Precision | None
 
 
 def reader_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options of every command that answers.
 
-    The first four are for `load_reader`, and the others for a reader's methods.
+    It gets those for `load_reader` together, as `loading`. The others are for a reader's methods.
     """
+
+    @functools.wraps(command)
+    def gathered(**given: Any) -> None:
+        loading = Loading._make(map(given.pop, Loading._fields))
+        command(loading=loading, **given)
+
     options = [
         click.option(
             "--model",
             metavar="MODEL",
             help="A folder, or hf:OWNER/NAME.  [default: the bundled reader]",
         ),
+        first_stage_option,
+        fast_option,
         click.option("--device", default="cpu", show_default=True, help="cpu, gpu or gpu:N."),
         click.option("--threads", type=COUNT, help="The most cores to use.  [default: all]"),
         click.option(
@@ -93,9 +120,7 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         plugin_option,
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return functools.reduce(lambda inner, option: option(inner), reversed(options), gathered)
 
 
 def read_gold(path: Path, columns: dict[str, str] | None, blank_answers: str | None) -> Dataset:
@@ -107,14 +132,12 @@ def read_gold(path: Path, columns: dict[str, str] | None, blank_answers: str | N
     return dataset
 
 
-def load_reader(
-    model: str | None, device: str, threads: int | None, precision: Precision | None
-) -> Reader:
+def load_reader(loading: Loading) -> Reader:
     """Load a reader, and tune the process for it, as only a command of our own may."""
     keep_small_arrays()
     gc.disable()  # loading makes many objects and no garbage
     try:
-        return Reader.load(model, device, threads, precision)
+        return Reader.load(**loading._asdict())
     finally:
         gc.freeze()
         gc.enable()

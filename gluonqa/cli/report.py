@@ -9,6 +9,7 @@ import click
 from gluonqa.cli.extras import require_extra
 from gluonqa.cli.options import (
     PATH,
+    Loading,
     blank_answers_option,
     columns_option,
     load_reader,
@@ -17,7 +18,6 @@ from gluonqa.cli.options import (
 )
 from gluonqa.errors import InputError
 from gluonqa.files import atomic_write_bytes, check_output, check_path, is_stream
-lazy from gluonqa.engine import Precision
 lazy from gluonqa.report.findings import analyze_reader
 lazy from gluonqa.report.page import render
 lazy from gluonqa.report.runs import read_runs
@@ -51,14 +51,11 @@ def report(
     overwrite: bool,
     blank_answers: str | None,
     columns: dict[str, str] | None,
-    model: str | None,
-    device: str,
-    threads: int | None,
-    precision: Precision | None,
+    loading: Loading,
     **options: Any,
 ) -> None:
     """Draw runs' curves, and a model's scores, errors and attention."""
-    if data is None and (model or chosen or not folders):
+    if data is None and (loading.model or loading.first_stage or chosen or not folders):
         raise InputError("Give --data FILE to examine a model, or only --run DIR to draw a run.")
     check_path(out)
     if out.suffix.lower() not in (".html", ".htm"):  # which no file of a run or a model is
@@ -77,10 +74,8 @@ def report(
                 f"Give --explain an id such as {examples[0].id!r}."
             )
 
-        findings = analyze_reader(
-            load_reader(model, device, threads, precision), examples, chosen, **options
-        )
-    html, pngs = render(runs, findings, f"{model or 'The bundled reader'} on {data}")
+        findings = analyze_reader(load_reader(loading), examples, chosen, **options)
+    html, pngs = render(runs, findings, f"{loading.model or 'The bundled reader'} on {data}")
     pictures = {figures / name: png for name, png in pngs.items()} if figures else {}
     for path in filter(os.path.lexists, pictures):
         _check_target(path, data, overwrite)

@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from gluonqa.cli.extras import require_extra
-from gluonqa.cli.options import load_reader, reader_options
-lazy from gluonqa.engine import Precision
+from gluonqa.cli.options import Loading, load_reader, reader_options
 lazy from gluonqa.server import listening
 lazy from gluonqa.server.answering import Answerer
 
@@ -26,14 +25,11 @@ lazy from gluonqa.server.answering import Answerer
 def serve(
     host: str,
     port: int,
-    model: str | None,
-    device: str,
-    threads: int | None,
-    precision: Precision | None,
+    loading: Loading,
     **options: Any,
 ) -> None:
     """Answer over HTTP, with a page to ask questions on."""
     require_extra("serve", "fastapi", "uvicorn")
 
-    answerer = Answerer(load_reader(model, device, threads, precision), **options)
+    answerer = Answerer(load_reader(loading), **options)
     listening.serve(answerer, host, port, lambda url: click.echo(f"Serving on {url}", err=True))

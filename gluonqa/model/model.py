@@ -32,6 +32,8 @@ class Model:
         graph: The network's forward pass. It reads a `Batch`'s arrays by their names, and gives the
             start and end logits and then the attention maps. None where only MXNet can run the
             network, as with a plugin, or where it has yet to be traced, as in format 1.
+        null_threshold: If it abstains, how far its best span's logit must be above "no answer".
+        first_stage: The model that shortlists sentences for this one, which is then a transformer.
     """
 
     config: AnyModelConfig
@@ -40,6 +42,8 @@ class Model:
     weights: Weights | None = None
     calibration: Calibration = UNCALIBRATED
     graph: Graph | None = None
+    null_threshold: float = 0
+    first_stage: Model | None = None
 
     @property
     def is_transformer(self) -> bool:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from gluonqa.evaluation.calibration import UNCALIBRATED, Calibration
 from gluonqa.files import check_path, find_latest, replace_together
 from gluonqa.model.checkpoint.sources import HUB_PREFIX, find_source, suggest_hub_name
 from gluonqa.model.model import Model, Weights
+from gluonqa.model.quantization import dequantize, quantize
 from gluonqa.model.vocabulary import Vocabulary
 lazy from gluonqa.model.checkpoint.conversion import convert_checkpoint
 lazy from gluonqa.progress import say
@@ -33,6 +35,9 @@ _VECTORS = "vectors.safetensors"
 _WEIGHTS = "weights.safetensors"
 _GRAPH = "graph.json"
 MODEL_FILES = DESCRIPTION, _VOCABULARY, _VECTORS, _WEIGHTS, _GRAPH  # any other is its user's
+_FIRST_STAGE = (
+    "first_stage."  # begins the names of that model's files, which lie in the same folder
+)
 
 
 class _Description(Settings):
@@ -41,29 +46,49 @@ class _Description(Settings):
     max_answer_tokens: Positive
     calibration: Calibration = UNCALIBRATED
     graph: str | None = None  # the checksum of its file, for a model that has one
+    null_threshold: float = 0
+    first_stage: str | None = None  # its fingerprint, for a model of two stages
+    int8: bool = False  # whether the matrices are stored in 8 bits
 
 
-def save_model(model: Model, folder: Path) -> None:
-    """Save atomically: after a crash, the folder holds the earlier model or this one, whole."""
+def save_model(model: Model, folder: Path, int8: bool = False) -> None:
+    """Save atomically: after a crash, the folder holds the earlier model or this one, whole.
+
+    With `int8`, the weights and the table of a transformer are rounded to 8 bits.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    with replace_together(folder) as new:
+        _write_stage(model, new, "", int8)
+
+
+def _write_stage(model: Model, folder: Path, prefix: str, int8: bool) -> str:
+    """Write the model's files, and those of any first stage. Return their fingerprint."""
     assert model.weights is not None
     graph = model.graph.to_json().encode() if model.graph else None
+    is_rounded, first = int8 and model.is_transformer, model.first_stage
+    optional = {
+        "null_threshold": model.null_threshold,
+        "first_stage": first and _write_stage(first, folder, _FIRST_STAGE, int8),
+        "int8": is_rounded,
+    }
     description = {
         "format": FORMAT,
         "model": model.config.model_dump(),
         "max_answer_tokens": model.max_answer_tokens,
         "calibration": model.calibration._asdict(),
         "graph": graph and _checksum_graph(json.loads(graph)),
-    }
+    } | {name: value for name, value in optional.items() if value}
     tokens = json.dumps(model.vocabulary.lists).encode()
-    folder.mkdir(parents=True, exist_ok=True)
-    with replace_together(folder) as new:
-        (new / DESCRIPTION).write_bytes(json.dumps(description, indent=2).encode() + b"\n")
-        (new / _VOCABULARY).write_bytes(tokens)
-        if graph:
-            (new / _GRAPH).write_bytes(graph)
-        checksum = write_arrays(new / _VECTORS, model.vocabulary.arrays)
-        trained_with = _fingerprint(description, tokens, checksum)
-        write_arrays(new / _WEIGHTS, model.weights, trained_with=trained_with)
+    vectors, weights = model.vocabulary.arrays, model.weights
+    if is_rounded:
+        vectors, weights = quantize(vectors), quantize(weights)
+    paths = {name: folder / f"{prefix}{name}" for name in MODEL_FILES}
+    paths[DESCRIPTION].write_bytes(json.dumps(description, indent=2).encode() + b"\n")
+    paths[_VOCABULARY].write_bytes(tokens)
+    if graph:
+        paths[_GRAPH].write_bytes(graph)
+    fingerprint = _fingerprint(description, tokens, write_arrays(paths[_VECTORS], vectors))
+    return fingerprint + write_arrays(paths[_WEIGHTS], weights, trained_with=fingerprint)
 
 
 def holds_model(folder: Path) -> bool:
@@ -94,11 +119,14 @@ def model_folder(name: str | os.PathLike[str]) -> Path:
     return entry
 
 
-def open_model(name: str | os.PathLike[str]) -> Model:
-    """Load the model that a user means, by any name that `model_folder` takes."""
+def open_model(name: str | os.PathLike[str], fast: bool = False) -> Model:
+    """Load the model that a user means, by any name that `model_folder` takes.
+
+    With `fast`, a model of two stages gives only its first.
+    """
     folder = model_folder(name)
     try:
-        return load_model(folder)
+        return load_model(folder, fast)
     except InputError as error:
         if (source := find_source(name)) is None or folder != source.cache_entry:
             raise
@@ -112,15 +140,17 @@ def hash_weights(model: Model) -> str:
     """Compute the SHA-256 by which a checkpoint recognizes its run's best model."""
     assert model.weights is not None
     numbers = b"".join(each.tobytes() for _, each in sorted(model.weights.items()))
+    if model.first_stage:
+        numbers += hash_weights(model.first_stage).encode()
     return hashlib.sha256(numbers).hexdigest()
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, fast: bool = False) -> Model:
     """Read and verify a model of any format. No code is loaded, and nothing is written."""
     while True:
         before = _identify_files(folder)
         try:
-            return _read_model(folder)
+            return _read_model(folder, fast)
         except InputError:
             if _identify_files(folder) == before:  # or else a run saved a model as we were reading
                 raise
@@ -135,55 +165,84 @@ def _identify_files(folder: Path) -> list[tuple[Path, int, int]]:
     return found
 
 
-def _read_model(folder: Path) -> Model:
+def _read_model(folder: Path, fast: bool) -> Model:
     if not holds_model(folder):
         for path in folder, folder / DESCRIPTION, RunFiles(folder).model / DESCRIPTION:
             check_path(path)
         hint = f" For a model on the hub, write {hub}." if (hub := suggest_hub_name(folder)) else ""
         raise InputError(f"{folder} is not a model's folder: it has no {DESCRIPTION}.{hint}")
-    with report_corruption(find_latest(folder / DESCRIPTION)) as path:
+    description, values = _read_description(folder / DESCRIPTION)
+    if not description.first_stage:
+        return _read_stage(folder, "", description, values)[0]
+    first, fingerprint = _read_stage(
+        folder, _FIRST_STAGE, *_read_description(folder / f"{_FIRST_STAGE}{DESCRIPTION}")
+    )
+    if fingerprint != description.first_stage:
+        raise InputError(
+            f"The files in {folder} are not of one model: {DESCRIPTION} was saved with another "
+            "first stage. Copy the whole folder again."
+        )
+    if fast:
+        return first
+    return replace(_read_stage(folder, "", description, values)[0], first_stage=first)
+
+
+def _read_description(path: Path) -> tuple[_Description, dict[str, Any]]:
+    """Also gives the file's own values, which the fingerprint covers."""
+    with report_corruption(find_latest(path)) as path:
         values = json.loads(path.read_bytes())
         check_format(values["format"], FORMAT, path)
-    description = validate_settings(_Description, values, str(path))
+    return validate_settings(_Description, values, str(path)), values
+
+
+def _read_stage(
+    folder: Path, prefix: str, description: _Description, values: dict[str, Any]
+) -> tuple[Model, str]:
+    """Also gives the fingerprint of its files."""
     # A transformer's tokenizer takes about as long to build as its weights take to check.
     threads = 2 if isinstance(description.model, TransformerConfig) else 1
     parts: dict[object, Any] = {}
-    readers: list[Callable[[Path], Any]] = [_read_vocabulary, _read_weights]
-    run_in_threads(threads, lambda read: parts.update({read: read(folder)}), readers)
-    (vocabulary, tokens, vectors_checksum), (weights, trained_with) = map(parts.pop, readers)
+    readers: list[Callable[[Path, str], Any]] = [_read_vocabulary, _read_weights]
+    run_in_threads(threads, lambda read: parts.update({read: read(folder, prefix)}), readers)
+    (vocabulary, tokens, vectors_checksum), (weights, about) = map(parts.pop, readers)
     covered = values["model"] if description.format == 1 else values
-    if trained_with != _fingerprint(covered, tokens, vectors_checksum):
+    if about.get("trained_with") != (
+        fingerprint := _fingerprint(covered, tokens, vectors_checksum)
+    ):
         raise InputError(
-            f"The files in {folder} are not of one model: {_WEIGHTS} was saved with another "
-            f"{DESCRIPTION}, {_VOCABULARY} or {_VECTORS}. Copy the whole folder again."
+            f"The files in {folder} are not of one model: {prefix}{_WEIGHTS} was saved with "
+            f"another {DESCRIPTION}, {_VOCABULARY} or {_VECTORS}. Copy the whole folder again."
         )
-    cap = description.max_answer_tokens
-    graph = _read_graph(folder, description.graph) if description.graph else None
-    return Model(description.model, vocabulary, cap, weights, description.calibration, graph)
+    cap, line = description.max_answer_tokens, description.calibration
+    graph = _read_graph(folder, prefix, description.graph) if description.graph else None
+    model = Model(
+        description.model, vocabulary, cap, weights, line, graph, description.null_threshold
+    )
+    return model, fingerprint + about["checksum"]
 
 
-def _read_vocabulary(folder: Path) -> tuple[Vocabulary, bytes, str]:
+def _read_vocabulary(folder: Path, prefix: str) -> tuple[Vocabulary, bytes, str]:
     """Also gives what the fingerprint covers of it."""
-    with report_corruption(find_latest(folder / _VOCABULARY)) as path:
+    with report_corruption(find_latest(folder / f"{prefix}{_VOCABULARY}")) as path:
         tokens = path.read_bytes()
         lists = json.loads(tokens)
-        vectors, about = read_arrays(find_latest(folder / _VECTORS), may_map=True)
-        return Vocabulary.restore(lists, vectors), tokens, about["checksum"]
+        vectors, about = read_arrays(find_latest(folder / f"{prefix}{_VECTORS}"), may_map=True)
+        return Vocabulary.restore(lists, dequantize(vectors)), tokens, about["checksum"]
 
 
-def _read_weights(folder: Path) -> tuple[Weights, str | None]:
-    """Also gives the fingerprint of the files that they were saved with."""
-    weights, about = read_arrays(find_latest(folder / _WEIGHTS), may_map=True)
-    return weights, about.get("trained_with")
+def _read_weights(folder: Path, prefix: str) -> tuple[Weights, dict[str, str]]:
+    """Also gives their metadata, with the fingerprint of the files that they were saved with."""
+    weights, about = read_arrays(find_latest(folder / f"{prefix}{_WEIGHTS}"), may_map=True)
+    return dequantize(weights), about
 
 
-def _read_graph(folder: Path, checksum: str) -> Graph:
-    with report_corruption(find_latest(folder / _GRAPH)) as path:
+def _read_graph(folder: Path, prefix: str, checksum: str) -> Graph:
+    with report_corruption(find_latest(folder / f"{prefix}{_GRAPH}")) as path:
         values = json.loads(path.read_bytes())
         check_format(values["opset"], OPSET, path)
         if _checksum_graph(values) != checksum:
             raise InputError(
-                f"The files in {folder} are not of one model: {_GRAPH} is damaged, or was saved "
+                f"The files in {folder} are not of one model: {path.name} is damaged, or was saved "
                 f"with another {DESCRIPTION}. Copy the whole folder again."
             )
         return Graph.from_dict(values)

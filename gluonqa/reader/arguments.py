@@ -73,6 +73,15 @@ def check_question(question: str, name: str, model: Model) -> None:
             )
 
 
+def can_ask(question: str, model: Model) -> bool:
+    """Whether `check_question` lets it pass."""
+    try:
+        check_question(question, "The question", model)
+    except InputError:
+        return False
+    return True
+
+
 def checked_pair(index: int, pair: Pair, model: Model) -> Pair:
     """Return a batch's item if it is a question and a context, or name it in an error."""
     if not isinstance(pair, tuple | list) or len(pair) != 2:

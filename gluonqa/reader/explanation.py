@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gluonqa.data.batches import Lexicon
 from gluonqa.data.tokens import Tokens
+from gluonqa.data.windows import reading_windows
 from gluonqa.errors import InputError
 from gluonqa.model.outputs import Map, TextName
+from gluonqa.reader.pieces import tokenize_nonempty
+from gluonqa.reader.scorer import Scorer
 
 SENTINEL = "<sentinel>"  # the tokenizer would split it, so no word looks like this
 
@@ -45,8 +49,21 @@ class Explanation:
 
     question: list[Token]
     context: list[Token]
-    windowed: bool  # whether `context` is only the window in which the best answer starts
+    windowed: bool  # whether `context` is only the best answer's window, or a shortlist
     maps: dict[str, AttentionMap]  # by name, in the network's order
+
+
+def explain_window(
+    scorer: Scorer, question: str, context: str, tokens: Tokens, at: int
+) -> Explanation:
+    """Give the attention over the window of the context's `tokens` that scores number `at`."""
+    asked, lexicon = tokenize_nonempty(question, scorer.model), Lexicon()
+    windows = reading_windows(len(tokens), scorer.model.context_room(len(asked)))
+    read = next(slice(each.start, each.stop) for each in windows if at < each.last)
+    ids = lexicon.add(asked.words), lexicon.add(tokens.words[read])
+    maps = scorer.attention(lexicon.words, *ids)
+    texts = list_tokens(question, asked), list_tokens(context, tokens)[read]
+    return Explanation(*texts, len(windows) > 1, label_maps(maps, *texts))
 
 
 def list_tokens(text: str, tokens: Tokens) -> list[Token]:

@@ -1,5 +1,6 @@
 """Running a model's network on a batch: on the engine wherever that can, or else inside MXNet."""
 
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -35,6 +36,8 @@ class Forward(Protocol):
 
 def ensure_graph(model: Model) -> Model:
     """Trace a model of format 1 with MXNet. Any other model is returned as it is."""
+    if model.first_stage and not model.first_stage.graph:
+        model = replace(model, first_stage=ensure_graph(model.first_stage))
     if model.graph:
         return model
     require_mxnet(

@@ -12,6 +12,7 @@ from gluonqa.reader.brackets import pair_marks
 from gluonqa.reader.lines import find_breaks
 from gluonqa.reader.repeats import find_repeats
 from gluonqa.reader.scorer import Logits
+from gluonqa.reader.sentences import split_sentences
 from gluonqa.reader.units import find_units
 
 
@@ -38,6 +39,18 @@ class Passage:
     def quote(self, first: int, last: int) -> str:
         """Cut those tokens from the text."""
         return self.text[self.starts[first] : self.ends[last]]
+
+    def select(self, kept: Ids) -> Passage:
+        """Keep only these tokens, which are in order. A gap between two starts a new block."""
+        begins = (np.diff(kept, prepend=-2) > 1) | np.isin(kept, self.blocks)
+        words = np.unique_inverse(self.words[kept]).inverse_indices.astype(np.int32)
+        tokens = self.starts[kept], self.ends[kept], words
+        return Passage(self.text, *tokens, None, np.flatnonzero(begins).tolist(), [])
+
+    @functools.cached_property
+    def sentences(self) -> list[slice]:
+        """The tokens of each sentence, heading or list item."""
+        return split_sentences(self.text, self.starts, self.starts[self.blocks].tolist())
 
     @functools.cached_property
     def partners(self) -> dict[int, int | None]:

@@ -32,12 +32,20 @@ class PiecedPassage(Passage):
 def prepare_pieces(text: str, model: Model) -> tuple[Passage, list[str]]:
     """The passage, and the pieces to read: of the text itself, but for repeats and encoded data."""
     passage, _ = prepare_passage(text, words := tokenize(text, split_hangul=True))
+    pieced, pieces = split_into_pieces(passage, words, model)
+    return pieced, pieces.words
+
+
+def split_into_pieces(
+    passage: Passage, words: Tokens | Passage, model: Model
+) -> tuple[PiecedPassage, Tokens]:
+    """Tie a passage to the model's pieces. The longest of its `words` are taken for data."""
     is_data = words.ends - words.starts >= ENCODED_LENGTH
     data = zip(words.starts[is_data] + _READ_OF_ENCODED, words.ends[is_data], strict=True)
-    pieces = _tokenize_rest(text, [*passage.repeats, *data], model)
+    pieces = _tokenize_rest(passage.text, [*passage.repeats, *data], model)
     firsts = passage.ends.searchsorted(pieces.starts, side="right")
     lasts = passage.starts.searchsorted(pieces.ends) - 1
-    return PiecedPassage(**vars(passage), edges=np.array([firsts, lasts], np.int32)), pieces.words
+    return PiecedPassage(**vars(passage), edges=np.array([firsts, lasts], np.int32)), pieces
 
 
 def tokenize_nonempty(text: str, model: Model) -> Tokens:

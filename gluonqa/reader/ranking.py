@@ -58,9 +58,9 @@ def rank_spans(texts: Sequence[ScoredPassage], config: ModelConfig, max_tokens: 
         yield number, span, math.exp(min(span.logit - log_total, 0))
 
 
-def abstain_if_unlikely(ranked: Ranking) -> Ranking:
-    """The whole ranking if its best span beats "no answer", whose logit is 0; or else nothing."""
-    if (best := next(ranked, None)) and best[1].logit >= 0:
+def abstain_if_unlikely(ranked: Ranking, threshold: float) -> Ranking:
+    """All of it if its best span beats "no answer", whose logit is 0, by `threshold`; or none."""
+    if (best := next(ranked, None)) and best[1].logit >= threshold:
         yield best
         yield from ranked
 

@@ -1,19 +1,20 @@
 """Answering questions about texts."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice, starmap, takewhile
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
+from typing import Any, NamedTuple
 
 from gluonqa.data.batches import Lexicon
 from gluonqa.data.tokens import has_tokens
-from gluonqa.data.windows import reading_windows
 from gluonqa.engine import Precision
 from gluonqa.errors import InputError
 from gluonqa.kernels.native import using_threads
 from gluonqa.model.model import Model
-from gluonqa.model.storage import BUNDLED, open_model
+from gluonqa.model.stages import open_stages
+from gluonqa.model.storage import BUNDLED
 from gluonqa.reader.arguments import (
     Options,
     Pair,
@@ -23,13 +24,15 @@ from gluonqa.reader.arguments import (
     check_threads,
     checked_pair,
 )
-from gluonqa.reader.chunks import in_order, split_chunks
+from gluonqa.reader.chunks import in_order
 from gluonqa.reader.decoding import TokenSpan
-from gluonqa.reader.explanation import Explanation, label_maps, list_tokens
+from gluonqa.reader.explanation import Explanation, explain_window
 from gluonqa.reader.forward import Device
 from gluonqa.reader.pieces import tokenize_nonempty
 from gluonqa.reader.ranking import ScoredPassage, abstain_if_unlikely, rank_spans
 from gluonqa.reader.scorer import Logits, Scorer
+from gluonqa.reader.shortlist import make_shortlist
+from gluonqa.reader.stages import Numbered, read, read_in_two_stages, reread, tokenize_shortlist
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,13 @@ class Answer:
     end: int
     score: float
     source: str | None = None  # the text's name, from `answer_across`
+
+
+class Guess(NamedTuple):
+    """The best answer, however unlikely, and how far its logit is above that of "no answer"."""
+
+    answer: Answer | None  # None only if no logit is a number
+    margin: float
 
 
 class Reader:
@@ -61,6 +71,8 @@ class Reader:
             )
         self._scorer = Scorer(model, device, threads, precision)
         self._model = self._scorer.model
+        first = self._model.first_stage
+        self._first_stage = Scorer(first, device, threads, precision) if first else None
 
     @property
     def model(self) -> Model:
@@ -79,6 +91,9 @@ class Reader:
         device: str = "cpu",
         threads: int | None = None,
         precision: Precision | None = None,
+        *,
+        first_stage: str | os.PathLike[str] | None = None,
+        fast: bool = False,
     ) -> Reader:
         """Load a trained model.
 
@@ -89,8 +104,12 @@ class Reader:
             threads: The most cores that a call uses. None stands for all, or OMP_NUM_THREADS.
             precision: "int8" or "float32". None stands for int8 with a transformer or a compact
                 reader on the CPU, and otherwise for float32.
+            first_stage: Another model, such as "bundled", to shortlist the likeliest sentences.
+                Then `model`, which must be a transformer, reads only those.
+            fast: Of two stages, use the first alone. It changes nothing for a model of one.
         """
-        return cls(open_model(BUNDLED if model is None else model), device, threads, precision)
+        stages = open_stages(BUNDLED if model is None else model, first_stage, fast)
+        return cls(stages, device, threads, precision)
 
     def answer(
         self,
@@ -149,8 +168,27 @@ class Reader:
                 lets a model that has learnt to abstain do so, and 0 always answers.
         """
         options = self._options(top_k, max_answer_tokens, min_score)
-        checked = [checked_pair(index, pair, self._model) for index, pair in enumerate(pairs)]
-        return in_order((n, self._choose({None: each}, options)) for n, each in self._read(checked))
+        scored = self.score_pairs(pairs)
+        return in_order((n, self._choose({None: each}, options)) for n, each in scored)
+
+    def guess_each(
+        self, pairs: Iterable[Pair], max_answer_tokens: int | None = None
+    ) -> Iterator[Guess]:
+        """Yield each pair's best answer, with the margin by which a model decides to abstain.
+
+        Args:
+            pairs: Each a (question, context). The guesses come in their order.
+            max_answer_tokens: The longest answer. None stands for the model's own cap.
+        """
+        cap = self._options(1, max_answer_tokens, 0).max_answer_tokens
+
+        def guess(scored: ScoredPassage) -> Guess:
+            with using_threads(self._scorer.threads):
+                for _, span, probability in rank_spans([scored], self._model.config, cap):
+                    return Guess(self._make_answer(None, scored, span, probability), span.logit)
+            return Guess(None, -math.inf)
+
+        return in_order((number, guess(each)) for number, each in self.score_pairs(pairs))
 
     def answer_across(
         self,
@@ -180,13 +218,18 @@ class Reader:
         if not names:
             raise InputError(f"There is no text in {', '.join(map(str, texts)) or 'texts':.200}.")
         pairs = [(question, text) for text in dict.fromkeys(texts[name] for name in names)]
-        scored = {each.passage.text: each for _, each in self._read(pairs)}
-        return self._choose({name: scored[texts[name]] for name in names}, options)
+        scored = [each for _, each in read(self._first_stage or self._scorer, pairs)]
+        if self._first_stage:
+            (scored,) = reread(self._scorer, [(question, make_shortlist(scored))])
+        by_text = {each.passage.text: each for each in scored}
+        return self._choose({n: by_text[texts[n]] for n in names if texts[n] in by_text}, options)
 
     def explain(
         self, question: str, context: str, max_answer_tokens: int | None = None
     ) -> Explanation:
         """Give the attention over the text, or over the window of a long one's best answer.
+
+        With two stages, it is the second's attention over the shortlist.
 
         Args:
             question: What to ask. It must not be blank.
@@ -194,15 +237,20 @@ class Reader:
             max_answer_tokens: The longest answer. None stands for the model's own cap.
         """
         best = self.answer(question, context, 1, max_answer_tokens, min_score=0)
-        model, lexicon = self._model, Lexicon()
-        asked, tokens = tokenize_nonempty(question, model), tokenize_nonempty(context, model)
+        if self._first_stage:
+            tokens, is_part = tokenize_shortlist(self._first_stage, self._model, question, context)
+        else:
+            tokens, is_part = tokenize_nonempty(context, self._model), False
         at, _ = tokens.span(best[0].start, best[0].end) if best else (0, 0)
-        windows = reading_windows(len(tokens), model.context_room(len(asked)))
-        read = next(slice(each.start, each.stop) for each in windows if at < each.last)
-        ids = lexicon.add(asked.words), lexicon.add(tokens.words[read])
-        maps = self._scorer.attention(lexicon.words, *ids)
-        texts = list_tokens(question, asked), list_tokens(context, tokens)[read]
-        return Explanation(*texts, len(windows) > 1, label_maps(maps, *texts))
+        found = explain_window(self._scorer, question, context, tokens, at)
+        return replace(found, windowed=found.windowed or is_part)
+
+    def score_pairs(self, pairs: Iterable[Pair]) -> Numbered:
+        """Yield each (question, context) pair's number and logits, context by context."""
+        checked = [checked_pair(index, pair, self._model) for index, pair in enumerate(pairs)]
+        if self._first_stage:
+            return read_in_two_stages(self._first_stage, self._scorer, checked)
+        return read(self._scorer, checked)
 
     def score_windows(self, windows: Iterable[tuple[Sequence[str], Sequence[str]]]) -> list[Logits]:
         """Give the network's own logits, for a caller that cuts windows and decodes them itself.
@@ -222,34 +270,22 @@ class Reader:
     def _options(self, top_k: int, cap: int | None, min_score: float | None) -> Options:
         return Options(top_k, self._model.max_answer_tokens if cap is None else cap, min_score)
 
-    def _read(self, pairs: Sequence[Pair]) -> Iterator[tuple[int, ScoredPassage]]:
-        """Each pair's number and logits, context by context."""
-        for chunk in split_chunks(pairs, self._model):
-            lexicon, ids = Lexicon(), []
-            for _, words, numbers in chunk:
-                context = lexicon.add(words)
-                questions = (tokenize_nonempty(pairs[n][0], self._model) for n in numbers)
-                ids += [(lexicon.add(each.words), context) for each in questions]
-            logits = iter(self._scorer(lexicon.words, ids))
-            for passage, _, numbers in chunk:
-                for number in numbers:
-                    yield number, ScoredPassage(passage, next(logits))
-
     def _choose(self, texts: Mapping[Any, ScoredPassage], options: Options) -> list[Answer]:
         """The answers in the texts, whose keys are their sources."""
         named, model = list(texts.items()), self._model
-
-        def make_answer(number: int, span: TokenSpan, probability: float) -> Answer:
-            source, (passage, _) = named[number]
-            start, end = passage.locate(span.first, span.last)
-            score = model.calibration.apply(probability)
-            return Answer(passage.text[start:end], start, end, score, source)
-
         with using_threads(self._scorer.threads):
             ranked = rank_spans(list(texts.values()), model.config, options.max_answer_tokens)
             if options.min_score is None and model.abstains:
-                ranked = abstain_if_unlikely(ranked)
-            return select_answers(starmap(make_answer, ranked), options.top_k, options.min_score)
+                ranked = abstain_if_unlikely(ranked, model.null_threshold)
+            answers = (self._make_answer(*named[n], span, chance) for n, span, chance in ranked)
+            return select_answers(answers, options.top_k, options.min_score)
+
+    def _make_answer(
+        self, source: str | None, text: ScoredPassage, span: TokenSpan, probability: float
+    ) -> Answer:
+        start, end = text.passage.locate(span.first, span.last)
+        score = self._model.calibration.apply(probability)
+        return Answer(text.passage.text[start:end], start, end, score, source)
 
 
 def select_answers(ranked: Iterable[Answer], top_k: int, min_score: float | None) -> list[Answer]:

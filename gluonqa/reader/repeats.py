@@ -1,13 +1,11 @@
 """Finding the sentences that a text only repeats. A network that read them would count votes."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 
 from gluonqa.data.tokens import Tokens
+from gluonqa.reader.sentences import split_sentences
 
-_SENTENCE_END = re.compile(r"""[.!?。！？](?:["'”’)]*+(?=\s)|(?<=[。！？]))""")
-_SHORTEST = 4  # tokens; an initial or a table's cell goes with what follows it
 _SELF_CONTAINED = 50  # tokens, which mean the same whatever stands before them
 
 
@@ -17,7 +15,7 @@ def find_repeats(text: str, tokens: Tokens, breaks: Sequence[int]) -> Iterator[s
     A short repeat in a new place is not among them: "It opened in 1854" may now be about
     something else.
     """
-    sentences = _split_sentences(text, tokens, breaks)
+    sentences = split_sentences(text, tokens.starts, breaks)
     keys = [" ".join(tokens.words[each]).lower() for each in sentences]
     if len(set(keys)) == len(keys):
         return
@@ -32,15 +30,6 @@ def find_repeats(text: str, tokens: Tokens, breaks: Sequence[int]) -> Iterator[s
                 yield sentences[number]
             else:
                 kept.append(keys[number])
-
-
-def _split_sentences(text: str, tokens: Tokens, breaks: Sequence[int]) -> list[slice]:
-    offsets = sorted([*(each.end() for each in _SENTENCE_END.finditer(text)), *breaks])
-    edges = [0]
-    for edge in tokens.starts.searchsorted(offsets).tolist():
-        if edge - edges[-1] >= _SHORTEST and edge < len(tokens):
-            edges.append(edge)
-    return [*itertools.starmap(slice, itertools.pairwise([*edges, len(tokens)]))]
 
 
 def _group_runs(keys: Sequence[str]) -> list[tuple[list[int], bool]]:

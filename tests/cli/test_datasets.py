@@ -21,6 +21,8 @@ TABLES = ["o.csv", "o.tsv", "o.xlsx", "o.parquet", "o.csv.gz"]
 
 
 class LastWordReader:
+    model = SimpleNamespace(abstains=False)
+
     def answer_each(self, pairs, *_):
         for _, context in pairs:
             start = context.rfind(" ") + 1
