@@ -85,15 +85,10 @@ class Corpus:
             return None
         self._cut_questions += len(words) > len(kept)
         question = self._lexicon.add(kept)
-        if not spans:
-            return Item(context, question, NO_ANSWER, NO_ANSWER)
-        if (
-            teacher_logits := logits_by_question.get(question_key(example))
-            if logits_by_question
-            else None
-        ):
-            positions = tokens.ends[:-1].searchsorted(teacher_logits.positions, side="right")
-            teacher_logits = teacher_logits._replace(positions=positions.astype(np.int32))
+        recorded = logits_by_question.get(question_key(example)) if logits_by_question else None
+        if not recorded or not (spans or recorded.is_null.any()):  # it could only name a wrong span
+            return Item(context, question, first, last)
+        teacher_logits = recorded.to_tokens(tokens.ends, self._null_answer)
         return Item(context, question, first, last, teacher_logits)
 
     @property

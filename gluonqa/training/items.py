@@ -24,8 +24,9 @@ class Item(NamedTuple):
             return self
         if self.first == NO_ANSWER:
             kept = random_window(len(self.context), size, position)
-            return Item(self.context[kept], self.question, NO_ANSWER, NO_ANSWER)
-        kept = training_window(len(self.context), size, self.first, self.last, position)
-        first, last = self.first - kept.start, self.last - kept.start
+            first, last = NO_ANSWER, NO_ANSWER
+        else:
+            kept = training_window(len(self.context), size, self.first, self.last, position)
+            first, last = self.first - kept.start, self.last - kept.start
         teacher_logits = self.teacher_logits.crop(kept) if self.teacher_logits else None
         return Item(self.context[kept], self.question, first, last, teacher_logits)

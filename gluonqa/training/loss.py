@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from gluonqa import ops
 from gluonqa.config import TrainingConfig
+from gluonqa.data.teacher import NULL_POSITION
 from gluonqa.networks.network import AnyBatch, Network, NetworkWrapper
 from gluonqa.runtime import Backend, Tensor
 from gluonqa.training.items import Item
+
+_NEVER = -1e4  # a logit whose probability is 0
 
 
 class SpanLoss(NetworkWrapper):
@@ -38,9 +41,8 @@ class SpanLoss(NetworkWrapper):
         answers = np.array([(item.first, item.last) for item in items], np.int32)
         if not self.distill:
             return [answers]
-        soft_targets = np.zeros(
-            (len(items), 2, max(len(item.context) for item in items)), np.float32
-        )
+        steps = max(len(item.context) for item in items)
+        soft_targets = np.zeros((len(items), 2, 1 + steps), np.float32)
         for item, probabilities in zip(items, soft_targets, strict=True):
             if item.teacher_logits:
                 odds = np.exp(
@@ -50,7 +52,7 @@ class SpanLoss(NetworkWrapper):
                 for row, at, share in zip(
                     probabilities, item.teacher_logits.positions, shares, strict=True
                 ):
-                    row[:] = np.bincount(at, share, minlength=len(row))
+                    row[:] = np.bincount(at - NULL_POSITION, share, minlength=len(row))
         return [answers, soft_targets]
 
     def hybrid_forward(
@@ -62,8 +64,8 @@ class SpanLoss(NetworkWrapper):
             F: `mx.nd`, or `mx.sym` while the graph is traced.
             batch: The network's inputs.
             answers: (batch, 2): each answer's first and last token, or NO_ANSWER.
-            soft_targets: (batch, 2, n): the teacher's start and end probabilities, which are all 0
-                for an example that has none.
+            soft_targets: (batch, 2, 1 + n): the teacher's probabilities of "no answer" and of each
+                token, as the start and as the end. They are all 0 for an example that has none.
         """
         batch = self.network.as_batch(batch)
         reading, lengths = self.network(batch), batch.context.lengths
@@ -93,7 +95,10 @@ class SpanLoss(NetworkWrapper):
     ) -> Tensor:
         """Compute KL(teacher ‖ student), both softened by the temperature (Hinton et al., 2015)."""
         temperature = self.config.teacher_temperature
-        ours = ops.masked_softmax(F, logits / temperature, lengths, log=True)
+        # "No answer" competes, at a logit of 0, only where it did for the teacher.
+        null = _NEVER * (F.slice_axis(soft_targets, axis=2, begin=0, end=1) == 0)
+        softened = F.concat(F.BlockGrad(null), logits / temperature, dim=2)
+        ours = ops.masked_softmax(F, softened, lengths + 1, log=True)
         gaps = F.where(
             soft_targets > 0, F.log(soft_targets + 1e-30) - ours, F.zeros_like(soft_targets)
         )

@@ -114,7 +114,7 @@ def test_cropping_keeps_the_teacher_logits_inside_the_window():
     _, soft_targets = SpanLoss(None, preset("rnet").training, distill=True).targets(
         [item.crop(5, 0), item._replace(first=20, last=20).crop(5, 0)]
     )
-    assert soft_targets[0].tolist() == [[0, 0, 1, 0, 0], [0, 0, 0, 0, 1]]  # of tokens 39 to 43
+    assert soft_targets[0].tolist() == [[0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 1]]  # null, 39 to 43
     assert not soft_targets[1].any()
 
 
@@ -127,5 +127,5 @@ def test_teacher_logits_at_characters_become_probabilities_of_tokens(tmp_path):
         [with_logits, without_logits], logits_by_question=read_teacher_logits(tmp_path / "teacher")
     )
     _, soft_targets = SpanLoss(None, preset("rnet").training, distill=True).targets(corpus.items)
-    expected = [[[0.25, 0.5, 0.25], [0, 0.75, 0.25]], [[0, 0, 0], [0, 0, 0]]]
+    expected = [[[0, 0.25, 0.5, 0.25], [0, 0, 0.75, 0.25]], np.zeros((2, 4))]
     np.testing.assert_allclose(soft_targets, expected, atol=1e-3)
