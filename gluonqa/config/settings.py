@@ -160,6 +160,7 @@ class TrainingConfig(Settings):
     # Used without --vectors. A transformer has None, as its checkpoint brings its own.
     default_vectors: Literal["glove.6B.100d", "glove.840B.300d", "minilm"] | None
     common_words: Count = 100_000  # kept from the vectors, beyond the training set's words
+    max_withheld: Fraction | None = None  # of dev's answerable questions; sets when to abstain
     evaluate_steps: Positive | None = None  # besides at the end of each epoch
     checkpoint_seconds: Annotated[float, Field(ge=0)] = 300
 
@@ -180,6 +181,13 @@ class Config(Settings):
     def _wrong_passages_can_be_refused(self) -> Config:
         if self.training.wrong_passages and not self.model.null_answer:
             raise ValueError("wrong_passages needs null_answer=true")
+        return self
+
+    @model_validator(mode="after")
+    def _answers_can_be_withheld(self) -> Config:
+        abstains = isinstance(self.model, TransformerConfig) and self.model.null_answer
+        if self.training.max_withheld is not None and not abstains:
+            raise ValueError("max_withheld needs a transformer with null_answer=true")
         return self
 
     @model_validator(mode="after")

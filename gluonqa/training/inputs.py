@@ -88,6 +88,9 @@ def make_initial_model(record: Record, corpus: Corpus, original: Model | None) -
     if original and original.weights:
         cap = max(original.max_answer_tokens, corpus.max_answer_tokens)
         model = Model(record.model, original.vocabulary, cap, original.weights)
+        model = replace(
+            model, null_threshold=original.null_threshold, first_stage=original.first_stage
+        )
         return _with_answer_head(model, record.training.seed), hash_weights(original)
     vectors = _vectors(record)
     vocabulary = build_vocabulary(corpus.words, vectors, record.training.common_words)

@@ -13,13 +13,15 @@ from gluonqa.config.records import Record
 from gluonqa.data.examples import Example
 from gluonqa.data.tensor_files import Arrays
 from gluonqa.errors import InputError, RunStoppedError
+from gluonqa.evaluation.abstention import fit_threshold
 from gluonqa.evaluation.calibration import UNCALIBRATED, fit_calibration, is_correct
 from gluonqa.model.model import Model
 from gluonqa.model.storage import hash_weights, holds_model
 from gluonqa.progress import pluralize, progress_bar, say
-from gluonqa.reader import Answer, Reader
-from gluonqa.reader.arguments import check_question
-from gluonqa.reader.datasets import check_questions, min_score_for_scoring, predict, score_answers
+from gluonqa.reader import Reader
+from gluonqa.reader.arguments import can_ask
+from gluonqa.reader.datasets import check_questions, guess, score_guesses
+from gluonqa.reader.reader import Guess
 from gluonqa.runtime.backend import Kernels
 from gluonqa.runtime.devices import Devices
 from gluonqa.training.checkpoints import Checkpoint, Progress
@@ -72,8 +74,12 @@ class TrainingLoop:
         self._corpus, self._dev, self._record, self._config = corpus, dev, record, config
         self._devices, self._folder = devices, folder
         count = min(_SAMPLE_QUESTIONS, len(train), len(dev))
-        self._sample = [x for x in random.Random(0).sample(train, count) if _can_ask(x, model)]
+        self._sample = [
+            x for x in random.Random(0).sample(train, count) if can_ask(x.question, model)
+        ]
         check_questions(dev, model, "The dev question")  # now, rather than after an epoch
+        if config.max_withheld is not None and not any(each.answers for each in dev):
+            raise InputError("max_withheld needs dev questions that have answers. Change --dev.")
         self._total = min(config.epochs * corpus.steps_per_epoch, config.max_steps or sys.maxsize)
         self._trainer = Trainer(
             model, corpus.words, config, self._total, devices, corpus.teacher_count > 0
@@ -186,9 +192,10 @@ class TrainingLoop:
         progress = self._progress
         self._check_finite(progress.step, (model.weights or {}).values())
         reader = Reader(model, "cpu" if self._devices.kernels is Kernels.CPU else self._devices)
-        answers = _predict(reader, self._dev)
-        scores = score_answers(self._dev, answers)
-        fit = score_answers(self._sample, _predict(reader, self._sample))
+        guesses = guess(reader, self._dev)
+        model = self._fit_threshold(model, guesses)
+        scores = score_guesses(self._dev, guesses, model)
+        fit = score_guesses(self._sample, guess(reader, self._sample), model)
         self._folder.log(
             step=progress.step,
             exact_match=scores.exact_match,
@@ -199,16 +206,22 @@ class TrainingLoop:
         when = f"Step {progress.step:,}" if progress.step else "Before fine-tuning"
         say(f"{when}: dev EM {scores.exact_match:.2f}, F1 {scores.f1:.2f}")
         if progress.best_step is None or scores.f1 > progress.best_f1:
-            best = self._calibrate(model, answers) if progress.step else model
+            best = self._calibrate(model, guesses) if progress.step else model
             self._folder.save_model(best, is_first=progress.best_step is None)
             progress.best_step, progress.best_weights = progress.step, hash_weights(best)
             progress.best_exact_match, progress.best_f1 = scores.exact_match, scores.f1
         progress.evaluation_due = False
         self._save_checkpoint()
 
-    def _calibrate(self, model: Model, answers: Sequence[Answer | None]) -> Model:
-        """Fit the model's calibration to its uncalibrated answers to the dev questions."""
-        pairs = [(each, found) for each, found in zip(self._dev, answers, strict=True) if found]
+    def _fit_threshold(self, model: Model, guesses: Sequence[Guess]) -> Model:
+        if self._config.max_withheld is None:
+            return model
+        margins = [x.margin for each, x in zip(self._dev, guesses, strict=True) if each.answers]
+        return replace(model, null_threshold=fit_threshold(margins, self._config.max_withheld))
+
+    def _calibrate(self, model: Model, guesses: Sequence[Guess]) -> Model:
+        """Fit the calibration to all its uncalibrated guesses on dev, withheld or not."""
+        pairs = [(each, x.answer) for each, x in zip(self._dev, guesses, strict=True) if x.answer]
         right = [is_correct(each, found.answer) for each, found in pairs]
         line = fit_calibration([a.score for _, a in pairs], right, self._earlier_calibration)
         return replace(model, calibration=line)
@@ -224,17 +237,3 @@ class TrainingLoop:
     def _save_checkpoint(self) -> None:
         self._folder.save_checkpoint(self._record, self._progress, self._finite_state())
         self._saved_at = time.monotonic()
-
-
-def _can_ask(example: Example, model: Model) -> bool:
-    """Training cuts a question that is too long, which a reader would refuse."""
-    try:
-        check_question(example.question, "The question", model)
-    except InputError:
-        return False
-    return True
-
-
-def _predict(reader: Reader, examples: Sequence[Example]) -> list[Answer | None]:
-    """Answer as `gluonqa evaluate` does, where a model may abstain."""
-    return predict(reader, examples, min_score=min_score_for_scoring(examples, None))
