@@ -198,7 +198,9 @@ class Reader:
         max_answer_tokens: int | None = None,
         min_score: float | None = None,
     ) -> list[Answer]:
-        """Find the best answers in several texts. Copies and unrelated texts change no score.
+        """Find the best answers in several texts. Copies change no score.
+
+        Nor do unrelated texts, unless a first stage shortlists some of their sentences.
 
         Args:
             question: What to ask. It must not be blank.

@@ -1,21 +1,25 @@
 """`export`, and an installation without MXNet."""
 
 import json
+import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from gluonqa import Reader
 from gluonqa.cli import main
+from gluonqa.errors import InputError
+from tests.checkpoints import write_checkpoint
 from tests.disk import snapshot
 
 QUESTION, CONTEXT = "When did the lighthouse open?", "The Kelvik lighthouse opened in 1874."
 
 
-def export(model, out):
+def export(model, out, *options):
     with pytest.raises(SystemExit) as end:
-        main(["export", str(model), "--out", str(out)])
+        main(["export", str(model), "--out", str(out), *options])
     return end.value.code
 
 
@@ -38,6 +42,42 @@ def test_a_converted_model_gives_the_same_answers_without_mxnet(tiny_model, tmp_
     asked = "ask", QUESTION, "--context", CONTEXT, "--json", "--model", "new"
     (found,) = json.loads(without_mxnet(*asked, cwd=tmp_path).stdout)
     assert (found["answer"], found["score"]) == (expected.answer, expected.score)
+
+
+def test_two_stages_are_saved_as_one_model_and_taken_apart_again(tiny_model, tmp_path):
+    def answer(model, **options):
+        return Reader.load(model, **options).answer(QUESTION, CONTEXT, top_k=2)
+
+    checkpoint, pair = write_checkpoint(tmp_path / "checkpoint"), tmp_path / "pair"
+    assert export(checkpoint, pair, "--first-stage", str(tiny_model)) == 0
+    assert answer(pair) == answer(checkpoint, first_stage=tiny_model) != answer(checkpoint)
+    assert answer(checkpoint, first_stage=pair) == answer(pair)
+    assert export(pair, tmp_path / "first", "--fast") == 0
+    assert answer(pair, fast=True) == answer(tmp_path / "first") == answer(tiny_model)
+
+
+def test_another_pairs_first_stage_is_refused(tmp_path):
+    checkpoint = write_checkpoint(tmp_path / "checkpoint")
+    export(checkpoint, tmp_path / "one", "--first-stage", "bundled")
+    export(checkpoint, tmp_path / "other", "--first-stage", str(checkpoint))
+    for path in (tmp_path / "other").glob("first_stage.*"):
+        shutil.copy(path, tmp_path / "one")
+    with pytest.raises(InputError, match="another first stage"):
+        Reader.load(tmp_path / "one")
+
+
+def test_a_transformer_in_int8_is_smaller_and_nearly_the_same(tmp_path):
+    checkpoint = write_checkpoint(tmp_path / "checkpoint")
+    full, small = tmp_path / "full", tmp_path / "small"
+    assert export(checkpoint, full) == 0
+    assert export(checkpoint, small, "--int8") == 0
+    for path in full.glob("*.safetensors"):
+        assert (small / path.name).stat().st_size < 0.4 * path.stat().st_size
+    exact, rounded = (Reader.load(each).model for each in (full, small))
+    restored = rounded.weights | rounded.vocabulary.arrays
+    for name, array in (exact.weights | exact.vocabulary.arrays).items():
+        assert np.abs(restored[name] - array).max() <= np.abs(array).max() / 250
+    assert export("bundled", tmp_path / "compact", "--int8") == 2
 
 
 @pytest.mark.parametrize("out", [".", "notes.txt"])

@@ -4,6 +4,7 @@ import pytest
 from gluonqa.config import preset, with_overrides
 from gluonqa.data.examples import Example, Gold
 from gluonqa.data.teacher import (
+    NULL_POSITION,
     TeacherLogits,
     question_key,
     read_teacher_logits,
@@ -116,6 +117,16 @@ def test_cropping_keeps_the_teacher_logits_inside_the_window():
     )
     assert soft_targets[0].tolist() == [[0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 1]]  # null, 39 to 43
     assert not soft_targets[1].any()
+
+
+@pytest.mark.parametrize(("null_answer", "expected"), [(True, [0.5, 0, 0.5]), (False, [0, 0, 1])])
+def test_a_teachers_no_answer_counts_if_the_student_has_one(null_answer, expected):
+    asked = example("one two", "two")
+    recorded = TeacherLogits(np.int32([[4, NULL_POSITION]] * 2), np.zeros((2, 2), np.float16))
+    config = preset("rnet").training
+    corpus = Corpus([asked], config, null_answer, {question_key(asked): recorded})
+    _, soft_targets = SpanLoss(None, config, distill=True).targets(corpus.items)
+    assert soft_targets.tolist() == [[expected, expected]]
 
 
 def test_teacher_logits_at_characters_become_probabilities_of_tokens(tmp_path):

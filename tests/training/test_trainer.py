@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gluonqa.config import PRESETS
-from gluonqa.data.teacher import TeacherLogits
+from gluonqa.data.teacher import NULL_POSITION, TeacherLogits
 from gluonqa.networks.building import build_network, on_device
 from gluonqa.ops.optimizer import l2_norm
 from gluonqa.runtime import mx
@@ -97,6 +97,17 @@ def test_the_loss_counts_the_null_answer_and_the_kl_divergence_from_a_teacher():
     surprise = -log_probabilities(items[0])[:, 0].sum() - log_probabilities(items[1])[:, -1].sum()
     found = Trainer(model, tiny.WORDS, config.training, 1, cpus(), distill=True).step(1, items)
     assert found == pytest.approx((surprise + 0.5 * 2**2 * divergence) / 2, rel=1e-4)
+
+
+def test_a_teacher_that_is_sure_of_no_answer_says_what_the_label_says():
+    config, model = config_of("compact", teacher_temperature=1), random_model("compact")
+    sure = TeacherLogits(np.full((2, 1), NULL_POSITION), np.zeros((2, 1), np.float16))
+    item = ITEMS[3]._replace(first=NO_ANSWER, last=NO_ANSWER)
+    alone, taught = (
+        Trainer(model, tiny.WORDS, config.training, 1, cpus(), distill=True).step(1, [each])
+        for each in (item, item._replace(teacher_logits=sure))
+    )
+    assert taught == pytest.approx(2 * alone, rel=1e-4)
 
 
 def test_a_step_that_is_not_finite_changes_nothing():
