@@ -21,7 +21,7 @@ TABLES = ["o.csv", "o.tsv", "o.xlsx", "o.parquet", "o.csv.gz"]
 
 
 class LastWordReader:
-    model = SimpleNamespace(abstains=False)
+    model = SimpleNamespace(is_transformer=False, abstains=False)
 
     def answer_each(self, pairs, *_):
         for _, context in pairs:
