@@ -37,7 +37,7 @@ sanitize: setup
 		CMAKE_ARGS='-DGLUONQA_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O1' \
 		$(VENV)/bin/python setup.py --quiet build --build-lib $(SANITIZED) --build-temp $(SANITIZED)/build
 	for simd in $$($(VENV)/bin/python -c 'from gluonqa.kernels import native; print(*native.BUILDS)'); do \
-		[ $$simd = bfloat16 ] && tests=tests/ops/rounded_products.py || tests='tests/kernels tests/ops'; \
+		case $$simd in *16) tests=tests/ops/rounded_products.py;; *) tests='tests/kernels tests/ops';; esac; \
 		GLUONQA_SIMD=$$simd GLUONQA_TEST_BACKENDS=numpy ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) libstdc++.so.6" \
 		$(VENV)/bin/pytest -q --capture=sys -o pythonpath='$(SANITIZED) .' \

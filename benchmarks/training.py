@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.contest import Contender, race, table
 from benchmarks.options import Options
-from gluonqa.kernels.native import BUILDS
+from gluonqa.kernels.native import ROUNDING_BUILDS
 
 _GLUON = "benchmarks.gluon_training:GluonTraining"
 _TORCH = "benchmarks.torch_training:TorchTraining"
@@ -27,8 +27,8 @@ def report(options: Options) -> Iterator[str]:
                 lengths = ", ".join(str(batch.context.words.shape[1]) for batch, _ in batches)
                 yield f"{preset}, training at {lengths} tokens; logits agree to {error:.0e}"
                 yield table(race({"gluonqa": ours, **peers}, options.rounds))
-            if "bfloat16" in BUILDS:  # against ourselves, as the peers stay in float32
-                with Contender(*fused, GLUONQA_SIMD="bfloat16") as rounded:
+            for build in ROUNDING_BUILDS:  # against ourselves, as the peers stay in float32
+                with Contender(*fused, GLUONQA_SIMD=build) as rounded:
                     builds = {each.call("simd"): each for each in (rounded, ours)}
                     yield table(race(builds, options.rounds))
 

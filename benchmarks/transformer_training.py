@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.contest import Contender, race, table, together
 from benchmarks.options import Options
-from gluonqa.kernels.native import BUILDS
+from gluonqa.kernels.native import BUILDS, ROUNDING_BUILDS
 
 _GLUON = "benchmarks.gluon_fine_tuning:GluonFineTuning"
 _TORCH = "benchmarks.torch_fine_tuning:TorchFineTuning"
@@ -20,8 +20,9 @@ def report(options: Options) -> Iterator[str]:
     ours = {"gluonqa": Contender(_GLUON, options.batches)}
     task, python = ours["gluonqa"].call("task"), options.onnx_python()
     peers = {"PyTorch": Contender(_TORCH, task, False, python=python)}
+    for build in ROUNDING_BUILDS:
+        ours[f"gluonqa {build}"] = Contender(_GLUON, options.batches, GLUONQA_SIMD=build)
     if "bfloat16" in BUILDS:  # Other processors emulate it, which is slower than float32.
-        ours["gluonqa bfloat16"] = Contender(_GLUON, options.batches, GLUONQA_SIMD="bfloat16")
         peers["PyTorch autocast"] = Contender(_TORCH, task, True, python=python)
     with together(ours | peers) as contenders:
         found, expected = (contenders[name].call("logits") for name in ("gluonqa", "PyTorch"))

@@ -53,6 +53,11 @@ template <int kRows, int kVectors>
       }
     }
   }
+#pragma GCC unroll 24
+  for (int i = 0; i < kRows * kVectors; ++i) {
+    const int row = i / kVectors, v = i % kVectors;
+    sums[row][v] = finish(sums[row][v], a + row * t.a_stride, b + v * kLanes);
+  }
   write_tile(sums, c, t.c_stride, t.last, t.write);
 }
 
@@ -74,7 +79,7 @@ constexpr auto kTileKernels =
 // Multiplies a block of A by B's rows from `first_k` on.
 void gemm_block(Operand a, Panels b, Index first_k, Out c, Write write, Epilogue epilogue,
                 Prefetcher& prefetcher) {
-  constexpr Index kDepth = kBlockDepth / kFactorsPerLane;
+  constexpr Index kDepth = kBlockDepth / kFactorsPerLane + 1;  // with room for scales
   thread_local Matrix upright(kBlockRows, kBlockDepth), along(kBlockRows, kDepth);
   thread_local Matrix one_panel(kDepth, kPanelCols);
   // The rows of a transposed A lie pages apart, and would be read once per panel.

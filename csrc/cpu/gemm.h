@@ -40,7 +40,13 @@ inline Operand transpose(In matrix) { return {matrix, true}; }
 constexpr Index kTileRows = kRegisters == 32 ? 8 : 6;
 constexpr Index kTileVectors = kRegisters == 32 ? 3 : 2;
 constexpr Index kPanelCols = kTileVectors * kLanes;
-constexpr Index kBlockRows = 96;  // of A and C, which stay in the second-level cache together
+
+// Of A and C, which stay in the second-level cache together. int16 rounds B anew for each block.
+#ifdef GLUONQA_INT16
+constexpr Index kBlockRows = 192;
+#else
+constexpr Index kBlockRows = 96;
+#endif
 
 // Writes a tile of C. The last vector of each row has only the lanes of `last`.
 template <int kRows, int kVectors>

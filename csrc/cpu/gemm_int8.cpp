@@ -5,7 +5,7 @@
 namespace gluonqa::cpu::GLUONQA_BUILD {
 namespace {
 
-constexpr Index kStripBytes = 100'000;
+constexpr Index kStripBytes = 200'000;
 constexpr Index kStepsPerFetch = 128;
 
 // Some rows of A, times adjacent panels of B.
@@ -39,7 +39,7 @@ template <int kRows, int kVectors>
       sums[i / kVectors][i % kVectors] = load_partial(b + i % kVectors * kLanes);
     }
   }
-#pragma GCC unroll 4
+#pragma GCC unroll 2
   for (Index step = 0; step < steps; ++step) {
     const float* const line = b + (step + 1) * kPanelCols;
 #pragma GCC unroll 8

@@ -11,6 +11,7 @@ namespace portable { extern const Kernels kKernels; }
 namespace avx2 { extern const Kernels kKernels; }
 namespace avx512 { extern const Kernels kKernels; }
 namespace vnni { extern const Kernels kKernels; }
+namespace int16 { extern const Kernels kKernels; }
 namespace bfloat16 { extern const Kernels kKernels; }
 // clang-format on
 
@@ -24,6 +25,7 @@ std::vector<const Kernels*> supported() {
 #ifdef GLUONQA_HAS_avx512
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return builds;
   builds.insert(builds.begin(), &avx2::kKernels);
+  builds.push_back(&int16::kKernels);
   if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq")) return builds;
   if (!__builtin_cpu_supports("avx512bw")) return builds;
   builds.insert(builds.begin(), &avx512::kKernels);

@@ -22,7 +22,8 @@ BUILT_PACKAGE = Path(_spec.origin).resolve().parents[1]
 module = importlib.import_module("gluonqa.kernels._native")
 
 BUILDS: list[str] = module.supported_builds()
-INSTRUCTION_SETS = [name for name in BUILDS if name != "bfloat16"]  # which rounds its products
+ROUNDING_BUILDS = [name for name in BUILDS if name in ("int16", "bfloat16")]  # for training
+INSTRUCTION_SETS = [name for name in BUILDS if name not in ROUNDING_BUILDS]
 
 _chosen = os.environ.get("GLUONQA_SIMD") or INSTRUCTION_SETS[0]
 if _chosen not in BUILDS:

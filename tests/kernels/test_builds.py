@@ -46,7 +46,11 @@ def test_no_avx_instruction_is_outside_the_builds_that_may_use_it():
     command = ["objdump", "--disassemble", "--no-show-raw-insn", module.__file__]
     functions = subprocess.check_output(command, text=True).split("\n\n")
     newest = "vnni|bfloat16"
-    allowed = {r"\tv": f"avx2|avx512|{newest}", "%zmm": f"avx512|{newest}", "vpdpbusd": newest}
+    allowed = {
+        r"\tv": f"avx2|int16|avx512|{newest}",
+        "%zmm": f"avx512|{newest}",
+        "vpdpbusd": newest,
+    }
     for instruction, builds in allowed.items():
         users = [code.splitlines()[0] for code in functions if re.search(instruction, code)]
         assert users

@@ -19,6 +19,7 @@ EXACT = "test_operators.py::test_values_and_gradients_match_the_plain_definition
         ("avx2", 5, EXACT),
         ("avx512", 3, EXACT),
         ("vnni", 2, EXACT),
+        ("int16", 3, "rounded_products.py"),
         ("bfloat16", 3, "rounded_products.py"),
     ],
 )
