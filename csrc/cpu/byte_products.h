@@ -2,7 +2,7 @@
 //
 // A 32-bit lane holds four bytes along the depth. `multiply_add` multiplies those of two vectors
 // and adds the products to a `Partial`, and `widen` gives each lane's sum. VNNI and Arm's dot
-// product sum in 32 bits. The others are nearly twice as fast if they stay in 16 bits for a run of
+// product sum in 32 bits. The others are faster if they stay in 16 bits for a run of
 // steps, with bytes 0 and 1 in one sum and bytes 2 and 3 in another. Those sums may wrap around on
 // the way, but quantize.h chooses scales with which they end in range. So every path is exact.
 #pragma once

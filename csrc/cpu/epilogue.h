@@ -7,7 +7,7 @@
 namespace gluonqa::cpu::GLUONQA_BUILD {
 
 struct Epilogue {
-  const float* bias = nullptr;  // is added to each row. Without one, nothing is done.
+  const float* bias = nullptr;  // is added to each row. Without one, there is no epilogue.
   float* activated = nullptr;   // takes GELU of the result, with the same stride. It may be C.
 
   // For the block of C that begins there.

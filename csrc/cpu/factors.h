@@ -41,7 +41,7 @@ inline In factors_down(In from, Out scratch) {
     for_vectors(from.cols, [&](Index i, auto lanes) {
       const Vec next = k + 1 < from.rows ? lanes.load(from[k + 1] + i) : Vec{};
       const auto both = reinterpret_cast<Halves>(rounded(lanes.load(from[k] + i), next));
-      store(scratch[k / 2] + i, reinterpret_cast<Vec>(shuffle<interleaved<0>>(both, both)));
+      store(scratch[k / 2] + i, reinterpret_cast<Vec>(shuffle<interleaved>(both, both)));
     });
   }
   return scratch;

@@ -40,9 +40,12 @@ class Part {
 
   // Computes this term's share of the block `y`, which begins at (row, col).
   void forward(Index row, Index col, Out y, Write write) const {
-    if (term_.kind != Term::kMixture) forward_dense(row, col, y, write);
+    if (term_.kind == Term::kMixture) return forward_mixture(row, col, y, write);
+    forward_dense(row, col, y, write);
     if (term_.kind == Term::kScaled) add_scaled(row, col, y);
-    if (term_.kind != Term::kMixture) return;
+  }
+
+  void forward_mixture(Index row, Index col, Out y, Write write) const {
     for (Index at = row, stop; at < row + y.rows; at = stop) {
       const Index b = at / p_.rows;
       stop = std::min((b + 1) * p_.rows, row + y.rows);

@@ -80,8 +80,7 @@ inline Vec max(Vec a, Vec b) { return b > a ? b : a; }
 inline Vec abs(Vec v) { return Vec(Ints(v) & 0x7fffffff); }
 
 // Keeps the compiler from merging the arithmetic before it with that after it.
-template <class Vector>
-[[gnu::always_inline]] inline Vector opaque(Vector v) {
+[[gnu::always_inline]] inline Vec opaque(Vec v) {
 #if defined(__SSE__)
   asm("" : "+v"(v));
 #elif defined(__aarch64__)
@@ -108,11 +107,8 @@ inline Vector shuffle(Vector a, Vector b) {
   return shuffle<kSource>(a, b, std::make_integer_sequence<int, sizeof(a) / sizeof(a[0])>());
 }
 
-// Sources for `shuffle`. This one takes turns between two runs, kLanes apart, that begin at kFirst.
-template <int kFirst>
-constexpr int interleaved(int lane) {
-  return kFirst + lane / 2 + lane % 2 * kLanes;
-}
+// Sources for `shuffle`. This one takes turns between two runs that lie kLanes apart.
+constexpr int interleaved(int lane) { return lane / 2 + lane % 2 * kLanes; }
 template <int kDistance>
 constexpr int swapped(int lane) {
   return lane ^ kDistance;

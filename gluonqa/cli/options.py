@@ -120,7 +120,10 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         plugin_option,
     ]
-    return functools.reduce(lambda inner, option: option(inner), reversed(options), gathered)
+    decorated: Callable[..., None] = gathered
+    for option in reversed(options):
+        decorated = option(decorated)
+    return decorated
 
 
 def read_gold(path: Path, columns: dict[str, str] | None, blank_answers: str | None) -> Dataset:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gluonqa.config import TransformerConfig
-from gluonqa.data.batches import Ids
+from gluonqa.data.batches import Batch, Ids
 
 
 class PairTemplate(NamedTuple):
@@ -53,6 +53,8 @@ class PackedBatch(NamedTuple):
         stretches = [Stretch(*(arrays[f"{s}_{f}"] for f in Stretch._fields)) for s in _STRETCHES]
         return cls._make([*(arrays[name] for name in _OF_TOKENS), *stretches])
 
+
+type AnyBatch = Batch | PackedBatch
 
 _OF_TOKENS = "vectors", "positions", "segments", "slots"
 _STRETCHES = "window", "context", "question"

@@ -8,6 +8,8 @@ import numpy as np
 import safetensors
 from numpy.typing import NDArray
 
+from gluonqa.data.rounding import quantize_rows
+
 _DEVIATION = 0.35  # about GloVe's
 _SUMMED_TOGETHER = 8192
 
@@ -34,8 +36,7 @@ def load_piece_table(pieces: Path, weights: Path) -> PieceTable:
         table = file.get_tensor("embeddings.word_embeddings.weight")[kept]
     table -= table.mean(axis=0)
     table *= _DEVIATION / _root_mean_square(table)
-    scales = np.abs(table).max(axis=1, keepdims=True) / np.float32(127)
-    rounded = np.rint(table / scales).astype(np.int8)
+    rounded, scales = quantize_rows(table)
     digest = hashlib.sha256(rounded.data).hexdigest()
     return PieceTable([names[row] for row in kept], rounded, scales, digest)
 

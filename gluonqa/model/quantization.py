@@ -1,7 +1,6 @@
 """Storing a transformer's matrices in 8 bits, with a scale for each row."""
 
-import numpy as np
-
+from gluonqa.data.rounding import quantize_rows
 from gluonqa.data.tensor_files import Arrays
 
 _SCALES = ":scales"  # ends the name of a matrix's scales
@@ -13,9 +12,7 @@ def quantize(arrays: Arrays) -> Arrays:
     stored = dict(arrays)
     for name, array in arrays.items():
         if array.ndim == 2 and len(array) >= _FEWEST_ROWS:
-            scales = np.abs(array).max(axis=1, keepdims=True) / np.float32(127)
-            stored[name] = np.rint(array / np.where(scales > 0, scales, 1)).astype(np.int8)
-            stored[name + _SCALES] = scales
+            stored[name], stored[name + _SCALES] = quantize_rows(array)
     return stored
 
 

@@ -3,8 +3,8 @@
 It is always the same, so no answer depends on what was asked before.
 """
 
-from gluonqa.data.batches import Batch, Lexicon
-from gluonqa.data.packing import PackedBatch
+from gluonqa.data.batches import Lexicon
+from gluonqa.data.packing import AnyBatch
 from gluonqa.model.model import Model
 
 _QUESTION = "Why did the council close the old bridge?"
@@ -18,7 +18,7 @@ _CONTEXT = (
 )
 
 
-def make_sample_batch(model: Model) -> Batch | PackedBatch:
+def make_sample_batch(model: Model) -> AnyBatch:
     """Make a batch of one window, with as much of the text as it holds."""
     lexicon = Lexicon()
     question = lexicon.add(model.tokenize(_QUESTION).words[: model.context_room(0) // 2])

@@ -35,9 +35,7 @@ _VECTORS = "vectors.safetensors"
 _WEIGHTS = "weights.safetensors"
 _GRAPH = "graph.json"
 MODEL_FILES = DESCRIPTION, _VOCABULARY, _VECTORS, _WEIGHTS, _GRAPH  # any other is its user's
-_FIRST_STAGE = (
-    "first_stage."  # begins the names of that model's files, which lie in the same folder
-)
+_FIRST_STAGE = "first_stage."  # begins the names of that model's files, in the same folder
 
 
 class _Description(Settings):
@@ -206,9 +204,8 @@ def _read_stage(
     run_in_threads(threads, lambda read: parts.update({read: read(folder, prefix)}), readers)
     (vocabulary, tokens, vectors_checksum), (weights, about) = map(parts.pop, readers)
     covered = values["model"] if description.format == 1 else values
-    if about.get("trained_with") != (
-        fingerprint := _fingerprint(covered, tokens, vectors_checksum)
-    ):
+    fingerprint = _fingerprint(covered, tokens, vectors_checksum)
+    if about.get("trained_with") != fingerprint:
         raise InputError(
             f"The files in {folder} are not of one model: {prefix}{_WEIGHTS} was saved with "
             f"another {DESCRIPTION}, {_VOCABULARY} or {_VECTORS}. Copy the whole folder again."

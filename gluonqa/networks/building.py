@@ -6,9 +6,10 @@ import numpy as np
 
 from gluonqa.blocks.attention import check_attended, has_plugin
 from gluonqa.config.registry import load_network_class
+from gluonqa.data.packing import AnyBatch
 from gluonqa.errors import InputError
 from gluonqa.model.model import Model, Weights
-from gluonqa.networks.network import AnyBatch, Network
+from gluonqa.networks.network import Network
 from gluonqa.runtime import HybridBlock, mx
 from gluonqa.runtime.arrays import named_parameters, to_device
 from gluonqa.runtime.backend import use_kernels

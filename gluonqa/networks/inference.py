@@ -1,9 +1,10 @@
 """Answering with MXNet's help: on a GPU, with a plugin, or from a model that has no graph."""
 
+from gluonqa.data.packing import AnyBatch
 from gluonqa.model.model import Model
 from gluonqa.model.outputs import Map, Reading
 from gluonqa.networks.building import build_network, on_device, without_dropout
-from gluonqa.networks.network import AnyBatch, Network, NetworkWrapper
+from gluonqa.networks.network import Network, NetworkWrapper
 from gluonqa.ops.selfcheck import open_checked_devices
 from gluonqa.runtime import Backend, Tensor, on_mxnet_thread
 from gluonqa.runtime.backend import use_kernels

@@ -6,11 +6,9 @@ from typing import Any, Self
 
 from gluonqa.config import RecurrentConfig
 from gluonqa.data.batches import INPUTS, SHAPE_FLAGS, Batch, Text
-from gluonqa.data.packing import PackedBatch
+from gluonqa.data.packing import AnyBatch
 from gluonqa.model.model import Model
 from gluonqa.runtime import HybridBlock, Tensor, mx
-
-type AnyBatch = Batch | PackedBatch
 
 
 class Network(HybridBlock):

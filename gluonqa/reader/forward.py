@@ -7,7 +7,7 @@ import numpy as np
 
 from gluonqa.config import CompactConfig
 from gluonqa.data.batches import Batch
-from gluonqa.data.packing import PackedBatch
+from gluonqa.data.packing import AnyBatch
 from gluonqa.engine import Binder, Executor, Precision
 from gluonqa.errors import InputError
 from gluonqa.installation import require_mxnet
@@ -30,7 +30,7 @@ class Forward(Protocol):
     batch_tokens: int  # the size of batch that suits it
     is_concurrent: bool  # whether several threads' batches are computed at once
 
-    def __call__(self, batch: Batch | PackedBatch) -> Reading:
+    def __call__(self, batch: AnyBatch) -> Reading:
         """Compute the logits, each (batch, n), and any attention maps."""
 
 
@@ -92,7 +92,7 @@ class EngineForward:
             self._executor.calibrate(make_sample_batch(model).named())
         self.batch_tokens = 512 if model.is_transformer else 2048  # whose arrays stay in the cache
 
-    def __call__(self, batch: Batch | PackedBatch) -> Reading:
+    def __call__(self, batch: AnyBatch) -> Reading:
         """Compute the logits, each (batch, n), and any attention maps."""
         inputs, rows = batch.named(), None
         if isinstance(batch, Batch) and len(batch.context.words) > 1:

@@ -21,6 +21,7 @@ from gluonqa.model.model import Model
 from gluonqa.model.storage import BUNDLED, load_model, model_folder, save_model
 from gluonqa.ops.selfcheck import check_operators
 from gluonqa.reader import Reader
+from gluonqa.reader.datasets import list_pairs
 from gluonqa.runtime.devices import Devices, open_devices
 from gluonqa.training.corpus import Corpus
 from gluonqa.training.trainer import Trainer
@@ -95,7 +96,7 @@ def _check_saved_model(devices: Devices) -> str:
     with tempfile.TemporaryDirectory() as folder:
         save_model(trainer.model(), Path(folder))
         saved = load_model(Path(folder))
-    pairs = [(each.question, each.context) for each in examples]
+    pairs = list_pairs(examples)
     found, expected = (
         [best for (best,) in reader.answer_batch(pairs)]
         for reader in (Reader(saved, devices), Reader.load())

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from gluonqa import ops
 from gluonqa.config import TrainingConfig
+from gluonqa.data.packing import AnyBatch
 from gluonqa.data.teacher import NULL_POSITION
-from gluonqa.networks.network import AnyBatch, Network, NetworkWrapper
+from gluonqa.networks.network import Network, NetworkWrapper
 from gluonqa.runtime import Backend, Tensor
 from gluonqa.training.items import Item
 
