@@ -12,7 +12,7 @@ from gluonqa.reader.passage import Passage
 from gluonqa.reader.ranking import ScoredPassage
 from gluonqa.reader.scorer import Logits
 
-_FEWEST_WORDS, _MOST_WORDS = 64, 120
+FEWEST_WORDS, _MOST_WORDS = 64, 120
 _ENOUGH = 0.97  # of the first stage's probability
 _GAP = "\n\n"  # which no answer crosses, so a shortlist also reads rightly as an ordinary context
 
@@ -41,19 +41,24 @@ class Shortlist(NamedTuple):
 
 
 def make_shortlist(
-    texts: Sequence[ScoredPassage], perturb: Callable[[Shares], Shares] | None = None
+    texts: Sequence[ScoredPassage],
+    perturb: Callable[[Shares], Shares] | None = None,
+    fewest_words: int = FEWEST_WORDS,
 ) -> Shortlist:
     """Choose among the sentences of all the texts, which a first stage has read for one question.
 
     Args:
         texts: With the first stage's logits.
         perturb: Changes the sentences' probabilities, to make a harder shortlist for training.
+        fewest_words: Sentences are taken until there are so many, however sure the first stage is.
     """
     logits = [each.passage.pool_logits(each.logits) for each in texts]
     passages = [each.passage for each in texts]
     shares = _share_probability(passages, logits)
+    if perturb:
+        shares = perturb(shares)
     chosen: dict[int, list[int]] = defaultdict(list)
-    for number, words in _choose(passages, logits, perturb(shares) if perturb else shares):
+    for number, words in _choose(passages, logits, shares, fewest_words):
         chosen[number] += words
     excerpts = []
     for number in sorted(chosen):
@@ -75,7 +80,7 @@ def _share_probability(passages: list[Passage], logits: list[Logits]) -> Shares:
 
 
 def _choose(
-    passages: list[Passage], logits: list[Logits], shares: Shares
+    passages: list[Passage], logits: list[Logits], shares: Shares, fewest_words: int
 ) -> Iterator[tuple[int, range]]:
     """A text's number and a sentence's words, best first, and each wording once."""
     sentences = [(n, each) for n, passage in enumerate(passages) for each in passage.sentences]
@@ -83,7 +88,7 @@ def _choose(
     for index in np.argsort(-shares, kind="stable"):
         number, sentence = sentences[index]
         words = _crop(sentence, logits[number])
-        if size >= _FEWEST_WORDS and (covered >= _ENOUGH or size + len(words) > _MOST_WORDS):
+        if size >= fewest_words and (covered >= _ENOUGH or size + len(words) > _MOST_WORDS):
             return
         covered += shares[index]
         if (wording := passages[number].quote(words[0], words[-1])) not in seen:

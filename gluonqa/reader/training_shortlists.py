@@ -1,5 +1,6 @@
 """A second stage's training set: questions whose contexts are a first stage's shortlists."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +11,11 @@ from gluonqa.data.examples import Example, Gold
 from gluonqa.reader.arguments import can_ask
 from gluonqa.reader.datasets import list_pairs, show_progress
 from gluonqa.reader.reader import Reader
-from gluonqa.reader.shortlist import Shares, Shortlist, make_shortlist
+from gluonqa.reader.shortlist import FEWEST_WORDS, Shares, Shortlist, make_shortlist
 
 _CANDIDATES = 6  # passages, among which a wrong one is sought
+_AS_KEYWORDS = 1 / 3  # of the typed questions
+_LITTLE_WORDS = re.compile(r"^what (is|are|was|were) |(?<!\S)(the|an?|do|does|did) ")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class Variations:
     Attributes:
         per_context: The most questions to take on one context of a file. None takes all.
         wrong_passages: The share of answerable questions that are also asked of a wrong passage.
-        typed: The share of questions that lose their capitals and their question mark.
+        typed: The share of questions that lose their capitals and their question mark. Some of
+            them lose their little words too, as in a search box.
+        words: The fewest in a shortlist. Shorter shortlists are quicker to learn from.
         temperature: That at which sentences are sampled. With 0 the likeliest are taken.
         seed: Of all these choices.
     """
@@ -30,6 +35,7 @@ class Variations:
     per_context: int | None = None
     wrong_passages: float = 0
     typed: float = 0
+    words: int = FEWEST_WORDS
     temperature: float = 0
     seed: int = 0
 
@@ -57,9 +63,9 @@ def shortlist_examples(
         odds = np.log(shares + 1e-30) / variations.temperature + rng.gumbel(size=len(shares))
         return np.exp(odds - np.logaddexp.reduce(odds))
 
-    made = {}
+    made, perturb = {}, sample if variations.temperature else None
     for number, scored in show_progress(first_stage.score_pairs(list_pairs(asked)), len(asked)):
-        shortlist = make_shortlist([scored], sample if variations.temperature else None)
+        shortlist = make_shortlist([scored], perturb, variations.words)
         made[number] = _move_into(shortlist, asked[number])
     return [replace(each, id=str(n)) for n, each in sorted(made.items()) if each]
 
@@ -80,7 +86,7 @@ def _vary(
             if example.answers and rng.random() < variations.wrong_passages:
                 versions += _ask_elsewhere(example, [by_document[example.document], contexts], rng)
             for each in versions:
-                yield _type_hastily(each) if rng.random() < variations.typed else each
+                yield _type_hastily(each, rng) if rng.random() < variations.typed else each
 
 
 def _ask_elsewhere(
@@ -94,8 +100,10 @@ def _ask_elsewhere(
     return []
 
 
-def _type_hastily(example: Example) -> Example:
+def _type_hastily(example: Example, rng: np.random.Generator) -> Example:
     question = example.question.lower()
+    if rng.random() < _AS_KEYWORDS:
+        question = _LITTLE_WORDS.sub("", question)
     return replace(example, question=question.rstrip("?？ ") or question)
 
 
