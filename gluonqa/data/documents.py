@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gluonqa.data.folders import TEXT_SUFFIXES, FolderWalker, Skipped
+from gluonqa.data.sentences import sentence_starts
 from gluonqa.data.sources import read_text, report_read_errors
 from gluonqa.data.tokens import has_tokens
 from gluonqa.errors import InputError, unusable_path
@@ -16,7 +17,6 @@ from gluonqa.errors import InputError, unusable_path
 _LONGEST_NAME = 255
 _MOST_NAMED = 20  # of the entries that one rule passes over
 _REACH = 200  # characters of a sentence on each side of an answer
-_SENTENCE_END = re.compile(r"""(?<!\b[A-Z])[.!?]["'”’)]*(?=\s+[^a-z\s])|[。！？]|(?=\n\s*\n)""")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -96,7 +96,7 @@ def line_number(text: str, offset: int) -> int:
 def around(text: str, start: int, end: int) -> tuple[str, str]:
     """The rest of the sentence before `start`, and after `end`."""
     first, stop = max(start - _REACH, 0), min(end + _REACH, len(text))
-    ends = [each.end() for each in _SENTENCE_END.finditer(text, first, stop)]
+    ends = [first + each for each in sentence_starts(text[first:stop])[1:]]
     begin = max((each for each in ends if each <= start), default=None)
     finish = min((each for each in ends if each >= end), default=None)
     before = "…" * (first > 0) + text[first:start] if begin is None else text[begin:start]

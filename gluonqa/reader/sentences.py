@@ -1,18 +1,17 @@
 """Splitting a text's tokens into sentences."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
 from gluonqa.data.batches import Ids
+from gluonqa.data.sentences import sentence_starts
 
-_SENTENCE_END = re.compile(r"""[.!?。！？](?:["'”’)]*+(?=\s)|(?<=[。！？]))""")
-_SHORTEST = 4  # tokens; an initial or a table's cell goes with what follows it
+_SHORTEST = 4  # tokens; a short heading or a table's cell goes with what follows it
 
 
 def split_sentences(text: str, starts: Ids, breaks: Sequence[int]) -> list[slice]:
     """Divide the tokens at these `starts`. `breaks` are the offsets of lines that stand alone."""
-    offsets = sorted([*(each.end() for each in _SENTENCE_END.finditer(text)), *breaks])
+    offsets = sorted([*sentence_starts(text), *breaks])
     edges = [0]
     for edge in starts.searchsorted(offsets).tolist():
         if edge - edges[-1] >= _SHORTEST and edge < len(starts):
