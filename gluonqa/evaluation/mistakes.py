@@ -1,11 +1,13 @@
 """Wrong answers, by how they relate to the gold span."""
 
+import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum
 from typing import NamedTuple
 
-from gluonqa.data.documents import around
-from gluonqa.data.examples import Example
+from gluonqa.data.examples import Example, Gold
+from gluonqa.data.sentences import sentence_starts
 from gluonqa.evaluation.scores import score
 
 Span = tuple[int, int]  # in characters, with the end exclusive
@@ -29,7 +31,7 @@ class Mistake(NamedTuple):
 
     example: Example
     predicted: Span | None
-    gold: Span | None  # of several, the one that the prediction misses most narrowly
+    gold: Span | None  # of several, the one against which the prediction has the highest F1
 
 
 def group_mistakes(
@@ -40,29 +42,37 @@ def group_mistakes(
     for example, predicted in zip(examples, predictions, strict=True):
         answer = example.context[slice(*predicted)] if predicted else ""
         if not score([example], {example.id: answer}).exact_match:
-            kind, gold = _nearest(example, predicted)
+            kind, gold = _find_nearest(example, predicted)
             groups[kind].append(Mistake(example, predicted, gold))
     return {kind: mistakes for kind, mistakes in groups.items() if mistakes}
 
 
-def _nearest(example: Example, predicted: Span | None) -> tuple[Kind, Span | None]:
-    golds = example.spans
+def _find_nearest(example: Example, predicted: Span | None) -> tuple[Kind, Span | None]:
+    """Rank the gold spans by F1, then by the kind of miss, then by how far away they start."""
+    golds, context = example.spans, example.context
     if not golds:
         return Kind.GOLD_NOT_IN_PASSAGE if example.answers else Kind.UNANSWERABLE, None
     if predicted is None:
         return Kind.NO_ANSWER_GIVEN, golds[0]
-    relations = [(_relation(example.context, predicted, gold), gold) for gold in golds]
-    return min(relations, key=lambda each: list(Kind).index(each[0]))
+    sentences = sentence_starts(context)
+    kinds = {gold: _relate(predicted, gold, sentences) for gold in golds}
+
+    def rank(gold: Span) -> tuple[float, int, int]:
+        alone = replace(example, answers=(Gold(context[slice(*gold)], *gold),))
+        f1 = score([alone], {example.id: context[slice(*predicted)]}).f1
+        return -f1, list(Kind).index(kinds[gold]), abs(gold[0] - predicted[0])
+
+    nearest = min(golds, key=rank)
+    return kinds[nearest], nearest
 
 
-def _relation(context: str, predicted: Span, gold: Span) -> Kind:
+def _relate(predicted: Span, gold: Span, sentences: Sequence[int]) -> Kind:
     if predicted[0] <= gold[0] and gold[1] <= predicted[1]:
         return Kind.TOO_LONG
     if gold[0] <= predicted[0] and predicted[1] <= gold[1]:
         return Kind.TOO_SHORT
-    first, second = sorted([predicted, gold])
-    gap = second[0] - first[1]
-    if gap < 0:
+    (_, first_end), (second_start, _) = sorted([predicted, gold])
+    if second_start < first_end:
         return Kind.OVERLAPPING
-    _, rest_of_sentence = around(context, *first)
-    return Kind.SAME_SENTENCE if gap < len(rest_of_sentence) else Kind.ELSEWHERE
+    together = bisect.bisect(sentences, first_end - 1) == bisect.bisect(sentences, second_start)
+    return Kind.SAME_SENTENCE if together else Kind.ELSEWHERE
