@@ -1,6 +1,7 @@
 """`report`."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from gluonqa.files import atomic_write_bytes, check_output, check_path, is_strea
 lazy from gluonqa.report.findings import analyze_reader
 lazy from gluonqa.report.page import render
 lazy from gluonqa.report.runs import read_runs
-lazy from gluonqa.report.signature import is_signed
+lazy from gluonqa.report.signature import find_figures, is_signed
 
 
 @click.command()
@@ -55,7 +56,9 @@ def report(
     **options: Any,
 ) -> None:
     """Draw runs' curves, and a model's scores, errors and attention."""
-    if data is None and (loading.model or loading.first_stage or chosen or not folders):
+    for_a_model = loading.model, loading.first_stage, loading.precision, *options.values()
+    needs_data = loading.fast or chosen or any(each is not None for each in for_a_model)
+    if data is None and (needs_data or not folders):
         raise InputError("Give --data FILE to examine a model, or only --run DIR to draw a run.")
     check_path(out)
     if out.suffix.lower() not in (".html", ".htm"):  # which no file of a run or a model is
@@ -65,23 +68,43 @@ def report(
         check_path(figures)
     require_extra("report", "matplotlib", "jinja2")
 
-    runs, findings = read_runs(folders), None
+    runs, findings, subject = read_runs(folders), None, {}
     if data is not None:
-        examples = read_gold(data, columns, blank_answers).examples
+        dataset = read_gold(data, columns, blank_answers)
+        examples = dataset.examples
         if unknown := set(chosen) - {each.id for each in examples}:
             raise InputError(
                 f"{data} has no question with the id {min(unknown)!r}. "
                 f"Give --explain an id such as {examples[0].id!r}."
             )
-
+        subject = {
+            "Model": _name_model(loading),
+            "Data": _name_data(data, columns, blank_answers),
+            "Notes on the data": dataset.summary,
+        }
         findings = analyze_reader(load_reader(loading), examples, chosen, **options)
-    html, pngs = render(runs, findings, f"{loading.model or 'The bundled reader'} on {data}")
+    html, pngs = render(runs, findings, subject)
     pictures = {figures / name: png for name, png in pngs.items()} if figures else {}
     for path in filter(os.path.lexists, pictures):
         _check_target(path, data, overwrite)
     for path, content in (pictures | {out: html}).items():
         _write(path, content)
+    if figures:
+        _remove_stale_figures(figures, pngs)
     click.echo(f"Wrote {out}.", err=True)
+
+
+def _name_model(loading: Loading) -> str:
+    first_stage = f" --first-stage {loading.first_stage}" if loading.first_stage else ""
+    return f"{loading.model or 'bundled'}{first_stage}{' --fast' * loading.fast}"
+
+
+def _name_data(path: Path, columns: dict[str, str] | None, blank_answers: str | None) -> str:
+    given = {
+        "--columns": ",".join(map("=".join, (columns or {}).items())),
+        "--blank-answers": blank_answers,
+    }
+    return " ".join([str(path), *(f"{name} {value}" for name, value in given.items() if value)])
 
 
 def _check_target(path: Path, data: Path | None, overwrite: bool) -> None:
@@ -97,3 +120,15 @@ def _write(path: Path, content: bytes) -> None:
         atomic_write_bytes(path, content)
     except OSError as error:
         raise InputError(f"Can't write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _remove_stale_figures(folder: Path, current: Container[str]) -> None:
+    try:
+        for path in find_figures(folder):
+            if path.name not in current:
+                path.unlink()
+    except OSError as error:
+        raise InputError(
+            f"The report is written, but can't clear {error.filename} from among its figures: "
+            f"{error.strerror}. Remove that file."
+        ) from None

@@ -32,7 +32,9 @@ class RunFiles:
 
     def read_metrics(self, size: int | None = None) -> list[Line]:
         """Parse the complete lines of the metrics, or only those in the first `size` bytes."""
-        *rows, _ = self.read_log()[:size].split(b"\n")  # a run may be writing the last one
+        rows = self.read_log()[:size].split(b"\n")
+        if _parse_object(rows[-1]) is None:  # a run may be in the middle of writing it
+            rows.pop()
         numbered = enumerate(rows, 1)
         return [_parse_line(row, f"{self.metrics}, line {n}") for n, row in numbered if row.strip()]
 
@@ -44,7 +46,10 @@ def find_best(lines: list[Line]) -> Line:
 
 def read_json_object(path: Path) -> dict[str, Any] | None:
     """Read a file's JSON object. Return None if the file is absent, or holds anything else."""
-    content = _read(path)
+    return _parse_object(_read(path))
+
+
+def _parse_object(content: bytes) -> dict[str, Any] | None:
     try:
         values = json.loads(content)
     except ValueError, RecursionError:
@@ -63,8 +68,8 @@ def _read(path: Path) -> bytes:
 
 def _parse_line(row: bytes, place: str) -> Line:
     try:
-        line = {key: float(value) for key, value in json.loads(row).items()}
-    except ValueError, TypeError, AttributeError, OverflowError, RecursionError:
+        line = {key: float(value) for key, value in (_parse_object(row) or {}).items()}
+    except ValueError, TypeError, OverflowError:
         line = {}
     if "step" not in line:
         raise InputError(f"{place}: this is not an object of numbers with a step. Remove the line.")

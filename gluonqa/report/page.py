@@ -2,7 +2,7 @@
 
 import base64
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import jinja2
@@ -11,7 +11,7 @@ from gluonqa.evaluation.breakdowns import format_heading
 from gluonqa.report import figures
 from gluonqa.report.passages import split_highlights
 from gluonqa.report.pictures import Picture
-from gluonqa.report.runs import Run, compare_settings
+from gluonqa.report.runs import Run, compare_settings, differ_in_dev
 lazy from gluonqa.report.findings import Findings
 
 _SHOWN_MISTAKES = 20  # of each kind
@@ -24,13 +24,13 @@ class Report(NamedTuple):
     pngs: dict[str, bytes]  # by file name
 
 
-def render(runs: Sequence[Run], findings: Findings | None = None, subject: str = "") -> Report:
+def render(runs: Sequence[Run], findings: Findings | None, subject: Mapping[str, str]) -> Report:
     """Draw the report.
 
     Args:
         runs: The runs whose curves and settings to compare. There may be none.
         findings: A model's results on some questions, if any.
-        subject: A caption that says which model and which data the findings are about.
+        subject: Which model and which data the findings are about, each under its label.
     """
     pictures = _draw_figures(runs, findings)
     environment = jinja2.Environment(
@@ -47,6 +47,7 @@ def render(runs: Sequence[Run], findings: Findings | None = None, subject: str =
     html = environment.get_template("page.html").render(
         runs=runs,
         settings=compare_settings(runs),
+        differ_in_dev=differ_in_dev(runs),
         findings=findings,
         subject=subject,
         pictures=pictures,
@@ -66,8 +67,7 @@ def _draw_figures(runs: Sequence[Run], findings: Findings | None) -> dict[str, P
     pictures |= {
         name: figures.plot_bars(name, table) for name, table in findings.breakdowns.items()
     }
-    for number, (_, predicted, explanation) in enumerate(findings.explained, start=1):
-        focus = sum(each.end <= predicted[0] for each in explanation.context) if predicted else 0
-        for index, attention in enumerate(explanation.maps.values(), start=1):
-            pictures[f"attention_{number}_{index}"] = figures.plot_heatmap(attention, focus)
+    for number, case in enumerate(findings.explained, start=1):
+        for index, attention in enumerate(case.explanation.maps.values(), start=1):
+            pictures[f"attention_{number}_{index}"] = figures.plot_heatmap(attention, case.focus)
     return pictures

@@ -30,6 +30,7 @@ def test_evaluate_prints_the_breakdown_as_tables_and_as_json(gluonqa, sample, ti
     [
         ("--out r.html", "Give --data FILE"),
         ("--run run --model run --out r.html", "Give --data FILE"),
+        ("--run run --min-score 0 --out r.html", "Give --data FILE"),
         ("--run run --out r.html", "run is not a run's folder"),
         ("--run run --out metrics.jsonl", "must end in .html"),
         ("--run run --out absent/r.html", "in a folder that exists"),
@@ -87,3 +88,16 @@ def test_a_report_replaces_only_its_own_files_unless_told_to(gluonqa, name):
     gluonqa(*command, "--overwrite")
     assert Path(name).read_bytes() != b"mine"
     gluonqa(*command)
+
+
+def test_an_earlier_reports_figures_go_and_the_users_own_stay(gluonqa):
+    Path("config.json").write_text('{"model": {}, "training": {}}')
+    command = "report", "--run", ".", "--out", "r.html", "--figures", "figures"
+    Path("metrics.jsonl").write_text('{"step": 1, "f1": 2}\n')
+    gluonqa(*command)
+    Path("figures/f1.png").copy("figures/f1_kept.png")
+    Path("figures/exact_match.png").write_text("mine")
+    Path("metrics.jsonl").write_text('{"step": 1, "loss": 2}\n')
+    gluonqa(*command)
+    names = {each.stem for each in Path("figures").iterdir()}
+    assert names == {"loss", "f1_kept", "exact_match"}
