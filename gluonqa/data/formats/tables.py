@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gluonqa.data.formats.columns import Columns, Record
 
-_HEADER_ROWS = 30  # how far down the header may be
+HEADER_ROWS = 30  # how far down the header may be
 
 type Row = tuple[str, list[str]]  # its place, and its cells
 
@@ -31,7 +31,7 @@ def find_headers(tables: Mapping[str, Iterable[list[str]]], columns: Columns) ->
 
     headers = {}
     for name, rows in tables.items():
-        top = enumerate(islice(rows, _HEADER_ROWS), 1)
+        top = enumerate(islice(rows, HEADER_ROWS), 1)
         if candidates := [Header(number, cells) for number, cells in top if not is_blank(cells)]:
             headers[name] = min(candidates, key=rank)
     return dict(sorted(headers.items(), key=lambda each: rank(each[1])))

@@ -1,0 +1,1 @@
+"""From files to passages, and searching, answering and extracting from those."""

@@ -1,0 +1,44 @@
+"""Reading a file of any format into passages."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from gluonqa.data.sources import suffix
+from gluonqa.data.tokens import has_tokens
+from gluonqa.documents.blocks import Block
+from gluonqa.documents.formats import plain
+from gluonqa.documents.passages import Passage
+from gluonqa.documents.splitting import split_passages
+from gluonqa.errors import InputError
+
+lazy from gluonqa.documents.formats import html, markdown
+
+# The lambdas put off each import, and so its library's, until a file needs it.
+_READERS: dict[tuple[str, ...], Callable[[Path], Iterable[Block]]] = {
+    (".txt", ".text", ".rst"): plain.read_blocks,
+    (".md", ".markdown"): lambda path: markdown.read_blocks(path),
+    (".html", ".htm", ".xhtml"): lambda path: html.read_blocks(path),
+}
+_READER_OF = {ending: reader for endings, reader in _READERS.items() for ending in endings}
+SUFFIXES = tuple(_READER_OF)  # of the files that are read when a folder is walked
+
+
+def read_passages(path: Path) -> list[Passage]:
+    """Read a file and cut it into passages. One whose suffix is unknown is plain text.
+
+    Raises:
+        InputError: The file is missing, encrypted, a scan, damaged, blank or past a limit.
+    """
+    try:
+        read = _READER_OF.get(suffix(path)) or _READER_OF.get(suffix(path.resolve()))
+        passages = list(split_passages((read or plain.read_blocks)(path), str(path)))
+    except InputError, ImportError:
+        raise
+    except Exception as error:  # a damaged file can make a parser raise nearly anything
+        raise InputError(
+            f"{path} is damaged, or isn't what its name says ({type(error).__name__}: {error}). "
+            "Open it and save it again."
+        ) from error
+    if not any(has_tokens(passage.text) for passage in passages):
+        raise InputError(f"{path} is blank.")
+    return passages
