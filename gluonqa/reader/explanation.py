@@ -49,7 +49,7 @@ class Explanation:
 
     question: list[Token]
     context: list[Token]
-    windowed: bool  # whether `context` is only the best answer's window, or a shortlist
+    windowed: bool  # whether `context` is only one window, or a shortlist
     maps: dict[str, AttentionMap]  # by name, in the network's order
 
 

@@ -227,7 +227,11 @@ class Reader:
         return self._choose({n: by_text[texts[n]] for n in names if texts[n] in by_text}, options)
 
     def explain(
-        self, question: str, context: str, max_answer_tokens: int | None = None
+        self,
+        question: str,
+        context: str,
+        max_answer_tokens: int | None = None,
+        at: int | None = None,
     ) -> Explanation:
         """Give the attention over the text, or over the window of a long one's best answer.
 
@@ -237,14 +241,20 @@ class Reader:
             question: What to ask. It must not be blank.
             context: The text that holds the answer. It is shown with any repeats in place.
             max_answer_tokens: The longest answer. None stands for the model's own cap.
+            at: An offset in the context, such as another answer's `start`. The window is then
+                that of the nearest token, and not the best answer's.
         """
-        best = self.answer(question, context, 1, max_answer_tokens, min_score=0)
+        check_question(question, "The question", self._model)
+        check_text(context, "The context")
+        if at is None:
+            best = self.answer(question, context, 1, max_answer_tokens, min_score=0)
+            at = best[0].start if best else 0
         if self._first_stage:
             tokens, is_part = tokenize_shortlist(self._first_stage, self._model, question, context)
         else:
             tokens, is_part = tokenize_nonempty(context, self._model), False
-        at, _ = tokens.span(best[0].start, best[0].end) if best else (0, 0)
-        found = explain_window(self._scorer, question, context, tokens, at)
+        token, _ = tokens.span(at, at)
+        found = explain_window(self._scorer, question, context, tokens, token)
         return replace(found, windowed=found.windowed or is_part)
 
     def score_pairs(self, pairs: Iterable[Pair]) -> Numbered:

@@ -98,9 +98,18 @@ def test_a_long_context_is_explained_in_the_window_of_its_answer(tiny_model):
     assert found.maps["self-matching: context to context"].weights.shape == (800, 800)
 
 
-def test_blank_text_is_refused(tiny_model):
+@pytest.mark.parametrize("word", ["Step 0", "Step 170", "Step 339"])
+def test_any_place_in_a_long_context_can_be_explained(tiny_model, word):
+    context = " ".join(f"Step {number} is red." for number in range(340))
+    found = Reader.load(tiny_model).explain("Which step?", context, at=context.index(word))
+    assert found.windowed
+    assert context.index(word) in [each.start for each in found.context]
+
+
+@pytest.mark.parametrize("at", [None, 0])
+def test_blank_text_is_refused(tiny_model, at):
     with pytest.raises(ValueError, match="The context is blank"):
-        Reader.load(tiny_model).explain("Who?", " ")
+        Reader.load(tiny_model).explain("Who?", " ", at=at)
 
 
 @pytest.mark.parametrize("shape", [(1, 2, 7), (1, 2, 2, 2), (1, 2)])
