@@ -29,7 +29,7 @@ def serve(
     **options: Any,
 ) -> None:
     """Answer over HTTP, with a page to ask questions on."""
-    require_extra("serve", "fastapi", "uvicorn")
+    require_extra("serve", "fastapi", "uvicorn", "httptools", "prometheus_client")
 
     answerer = Answerer(load_reader(loading), **options)
     listening.serve(answerer, host, port, lambda url: click.echo(f"Serving on {url}", err=True))

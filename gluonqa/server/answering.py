@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gluonqa.reader import Reader
 from gluonqa.reader.arguments import check_question
 from gluonqa.reader.reader import select_answers
-from gluonqa.server.messages import Found, Query, Question, convert_explanation
+from gluonqa.server.messages import Asked, Found, Query, Question, convert_explanation
 
 _FIELDS = tuple(Found.model_fields)
 
@@ -21,9 +21,9 @@ class Answerer:
     max_answer_tokens: int | None = None
     min_score: float | None = None
 
-    def check(self, asked: Question) -> None:
+    def check(self, asked: Asked, name: str = "The question") -> None:
         """Refuse a question that is too long for the model, before it joins a batch."""
-        check_question(asked.question, "The question", self.reader.model)
+        check_question(asked.question, name, self.reader.model)
 
     def answer(self, queries: Sequence[Query]) -> list[str]:
         """Queries with any `top_k` and `min_score` share a batch: both only cut a ranking.
@@ -44,11 +44,11 @@ class Answerer:
 
     def explain(self, questions: Sequence[Question]) -> list[str]:
         """Give each question's attention maps, as JSON."""
-        found = (self.reader.explain(q.question, q.context, self._cap(q)) for q in questions)
+        found = (self.reader.explain(q.question, q.context, self._cap(q), q.at) for q in questions)
         return [convert_explanation(each).model_dump_json() for each in found]
 
     def _min_score(self, query: Query) -> float | None:
         return self.min_score if query.min_score is None else query.min_score
 
-    def _cap(self, question: Question) -> int | None:
-        return question.max_answer_tokens or self.max_answer_tokens
+    def _cap(self, asked: Asked) -> int | None:
+        return asked.max_answer_tokens or self.max_answer_tokens

@@ -1,108 +1,105 @@
 """The routes."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Coroutine, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 
-from gluonqa.errors import InputError
 from gluonqa.server.answering import Answerer
-from gluonqa.server.batching import RequestBatcher
-from gluonqa.server.guard import RequestGuard, make_error_response
-from gluonqa.server.messages import (
-    MAX_BODY_BYTES,
-    Explained,
-    Found,
-    Health,
-    Query,
-    Question,
-    Refusal,
-)
+from gluonqa.server.guard import RequestGuard
+from gluonqa.server.lanes import Lanes
+from gluonqa.server.messages import Explained, Found, Health, Queries, Query, Question
+from gluonqa.server.metrics import Metrics, RequestMeter
+from gluonqa.server.refusals import REFUSALS, ClientLeftError, add_error_handlers
 
-WAITING_ANSWERS, WAITING_EXPLANATIONS = 256, 8
+WAITING_ANSWERS, WAITING_EXPLANATIONS = 256, 8  # in each lane
 _BATCH_CHARACTERS = 100_000
 _PAGE = Path(__file__).with_name("page")
 _OWN_FILES_ONLY = {"Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'"}
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": Refusal, "description": description}
-    for status, description in {
-        400: "The body is not JSON.",
-        413: f"A text is too long, or the body is over {MAX_BODY_BYTES:,} bytes.",
-        415: "The Content-Type is not application/json.",
-        422: "A field is missing, unknown, blank or out of range, or the model can't take it.",
-        503: "The queue is full.",
-    }.items()
-}
 
 
 def make_app(answerer: Answerer, hosts: Collection[str] | None = None) -> FastAPI:
     """Build the FastAPI app.
 
     Args:
-        answerer: Answers the requests, a batch at a time.
+        answerer: Answers the requests in batches, on several threads at once.
         hosts: The names that a request's Host header may have. None allows any.
     """
     # FastAPI's own pages of documentation load their scripts from the network.
     app = FastAPI(title="gluonqa", version=version("gluonqa"), docs_url=None, redoc_url=None)
-    answers = RequestBatcher(answerer.answer, _count_characters, _BATCH_CHARACTERS, WAITING_ANSWERS)
-    explanations = RequestBatcher(
-        answerer.explain, _count_characters, 1, WAITING_EXPLANATIONS
-    )  # one by one
+    answering = Lanes(answerer.answer, _BATCH_CHARACTERS, WAITING_ANSWERS)
+    explaining = Lanes(answerer.explain, 1, WAITING_EXPLANATIONS)  # one by one
 
-    @app.post("/answer", response_model=list[Found], responses=_REFUSALS)
-    async def answer(query: Query) -> Response:
+    def count_waiting() -> int:
+        return answering.waiting + explaining.waiting
+
+    metrics = Metrics(count_waiting)
+
+    async def find_answers(queries: Sequence[Query], request: Request) -> list[str]:
+        found = await _unless_abandoned(request, answering(queries))
+        for each in found:
+            metrics.questions.labels("no_answer" if each == "[]" else "answered").inc()
+        return found
+
+    @app.post("/answer", response_model=list[Found], responses=REFUSALS)
+    async def answer(query: Query, request: Request) -> Response:
         """The best answers, which don't overlap, best first."""
         answerer.check(query)
-        return Response(await answers(query), media_type="application/json")
+        (found,) = await find_answers([query], request)
+        return Response(found, media_type="application/json")
 
-    @app.post("/explain", response_model=Explained, responses=_REFUSALS)
-    async def explain(question: Question) -> Response:
-        """The attention behind the best answer."""
+    @app.post("/answers", response_model=list[list[Found]], responses=REFUSALS)
+    async def answers(queries: Queries, request: Request) -> Response:
+        """For each item in order, the list that `/answer` gives."""
+        for number, query in enumerate(queries):
+            answerer.check(query, f"Item {number}'s question")
+        found = await find_answers(queries, request)
+        return Response(f"[{', '.join(found)}]", media_type="application/json")
+
+    @app.post("/explain", response_model=Explained, responses=REFUSALS)
+    async def explain(question: Question, request: Request) -> Response:
+        """The attention behind the best answer, or behind the one that starts `at`."""
         answerer.check(question)
-        return Response(await explanations(question), media_type="application/json")
+        (found,) = await _unless_abandoned(request, explaining([question]))
+        return Response(found, media_type="application/json")
 
     @app.get("/health")
     async def health() -> Health:
         """Never waits for the model."""
-        return Health(waiting=answers.waiting + explanations.waiting)
+        return Health(waiting=count_waiting())
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def scrape(request: Request) -> Response:
+        """Counts and times, in Prometheus' format."""
+        return metrics.render(request.headers.get("accept", ""))
 
     @app.get("/", include_in_schema=False)
     async def page() -> Response:
         return FileResponse(_PAGE / "index.html", headers=_OWN_FILES_ONLY)
 
     app.mount("/page", StaticFiles(directory=_PAGE))
-    app.exception_handler(RequestValidationError)(_handle_invalid_request)
-    app.exception_handler(InputError)(_handle_input_error)
-    app.exception_handler(asyncio.QueueFull)(_handle_full_queue)
+    add_error_handlers(app)
     app.add_middleware(RequestGuard, hosts=hosts)
+    routes = {each.path for each in app.routes if isinstance(each, APIRoute)}
+    app.add_middleware(RequestMeter, metrics=metrics, routes=routes)
     return app
 
 
-def _count_characters(asked: Question) -> int:
-    return len(asked.question) + len(asked.context)
-
-
-async def _handle_invalid_request(_: Request, error: RequestValidationError) -> Response:
-    """Report the first problem, without the input that FastAPI would send back."""
-    problem = error.errors()[0]
-    if problem["type"] == "json_invalid":
-        return make_error_response(400, f"The body is not JSON: {problem['ctx']['error']}.")
-    status = 413 if problem["type"] == "string_too_long" else 422
-    message = problem["msg"].removeprefix("Value error, ")
-    return make_error_response(status, f"{problem['loc'][-1]!s:.60}: {message}.")
-
-
-async def _handle_input_error(_: Request, error: InputError) -> Response:
-    return make_error_response(422, str(error))
-
-
-async def _handle_full_queue(_: Request, __: asyncio.QueueFull) -> Response:
-    return make_error_response(
-        503, "The queue is full. Ask again in a moment.", {"Retry-After": "1"}
-    )
+async def _unless_abandoned[T](request: Request, work: Coroutine[Any, Any, T]) -> T:
+    """Await the work, but cancel it if the client hangs up."""
+    working = asyncio.create_task(work)
+    hanging_up = asyncio.ensure_future(request.receive())  # the only message after the body
+    try:
+        await asyncio.wait([working, hanging_up], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientLeftError
+        return working.result()
+    finally:
+        working.cancel()
+        hanging_up.cancel()

@@ -7,10 +7,12 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from gluonqa.errors import InputError
 from gluonqa.server.answering import Answerer
 from gluonqa.server.app import make_app
+from gluonqa.server.connections import LimitedConnection
 
 _GRACE_SECONDS = 30  # for the requests in progress, after a signal
 
@@ -28,21 +30,28 @@ def serve(answerer: Answerer, host: str, port: int, announce: Callable[[str], No
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback
         hosts = {"localhost", "127.0.0.1", "::1", address, host.lower()} if is_local else None
-        config = uvicorn.Config(
-            make_app(answerer, hosts),
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
-        server = uvicorn.Server(config)
+        server = make_server(make_app(answerer, hosts))
         # Uvicorn passes a signal on once it has stopped, which by default would kill the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
         gc.freeze()  # or each full collection walks all of MXNet's modules, while requests wait
         server.run([listener])
+
+
+def make_server(app: ASGIApp) -> uvicorn.Server:
+    """Configure Uvicorn, with our limits on connections."""
+    config = uvicorn.Config(
+        app,
+        http=LimitedConnection,
+        ws="none",
+        lifespan="off",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    return uvicorn.Server(config)
 
 
 def _listen(host: str, port: int) -> socket.socket:

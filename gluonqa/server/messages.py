@@ -1,8 +1,9 @@
 """The API's requests and responses, with their limits. Docstrings appear in the OpenAPI schema."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from fastapi import Body
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from gluonqa.data.tokens import has_tokens
 from gluonqa.reader import Explanation, Token
@@ -16,7 +17,7 @@ def _require_text(text: str) -> str:
     return text
 
 
-class Question(BaseModel):
+class Asked(BaseModel):
     """A question, and the text that holds its answer."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
@@ -26,11 +27,26 @@ class Question(BaseModel):
     max_answer_tokens: int | None = Field(None, ge=1, description="The default is the server's.")
 
 
-class Query(Question):
+class Question(Asked):
+    """A question and its text, with the place in that whose attention to give."""
+
+    at: int | None = Field(None, ge=0, description="An answer's start. The default is the best's.")
+
+    @model_validator(mode="after")
+    def _require_place_in_context(self) -> Self:
+        if self.at is not None and self.at >= len(self.context):
+            raise ValueError(f"at must be less than the context's length, {len(self.context):,}")
+        return self
+
+
+class Query(Asked):
     """A question and its text, with how many answers to give and the least score to accept."""
 
     top_k: int = Field(1, ge=1, le=20)
     min_score: float | None = Field(None, ge=0, le=1, description="The default is the server's.")
+
+
+Queries = Annotated[list[Query], Body(max_length=1000)]
 
 
 class Found(BaseModel):
@@ -54,11 +70,11 @@ class Weights(BaseModel):
 
 
 class Explained(BaseModel):
-    """The tokens of both texts, and the attention weights behind the best answer."""
+    """The tokens of both texts, and the attention weights behind an answer."""
 
     question: list[Token]
     context: list[Token]
-    windowed: bool = Field(description="Whether `context` is only the best answer's window.")
+    windowed: bool = Field(description="Whether `context` is only a window, or a shortlist.")
     maps: list[Weights]
 
 
@@ -66,7 +82,7 @@ class Health(BaseModel):
     """The state of the server."""
 
     status: str = "ok"
-    waiting: int = Field(description="Requests in the queue.")
+    waiting: int = Field(description="Requests in the queues.")
 
 
 class Refusal(BaseModel):

@@ -1,8 +1,14 @@
+import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
+
+from gluonqa.server.app import make_app
+from gluonqa.server.listening import make_server
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +31,55 @@ def serving(tiny_model):
 def url(serving):
     with serving() as (_, url):
         yield url
+
+
+@pytest.fixture
+def serve_here():
+    """Serves an answerer from a thread, until the test ends."""
+
+    def start(answerer):
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
+        url, server = (
+            f"http://127.0.0.1:{listener.getsockname()[1]}",
+            make_server(make_app(answerer)),
+        )
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(vars(server).update, should_exit=True, force_exit=True)
+        return SimpleNamespace(url=url, uvicorn=server, thread=thread)
+
+    with ExitStack() as stack:
+        yield start
+
+
+class GatedAnswerer:
+    """Finds nothing. It notes the questions, and holds each "Wait" until `gate` is set."""
+
+    def __init__(self):
+        self.gate, self.asked = threading.Event(), []
+
+    def check(self, *_):
+        pass
+
+    def answer(self, queries):
+        questions = [each.question for each in queries]
+        self.asked += questions
+        if "Wait" in questions:
+            self.gate.wait()
+        if "Fail" in questions:
+            raise RuntimeError("a bug")
+        return ["[1]" if each == "Known" else "[]" for each in questions]
+
+    explain = answer
+
+
+@pytest.fixture
+def model():
+    yield (answerer := GatedAnswerer())
+    answerer.gate.set()
+
+
+@pytest.fixture
+def server(serve_here, model):
+    return serve_here(model)

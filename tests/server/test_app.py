@@ -1,28 +1,23 @@
 """The API, through a real `gluonqa serve` on loopback."""
 
-import asyncio
-import http.client
 import json
 import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from gluonqa import Reader
 from gluonqa.server.answering import Answerer
-from gluonqa.server.app import WAITING_ANSWERS, make_app
 from gluonqa.server.messages import MAX_BODY_BYTES
 from tests.checkpoints import write_checkpoint
+from tests.server.clients import GOOD, JSON, call, connect, receive, send
 
-GOOD = {"question": "When did the lighthouse open?", "context": "🙂 The lighthouse opened in 1874."}
-JSON = {"Content-Type": "application/json"}
 BAD = [
+    (b"", 400, "empty"),
+    (b"null", 422, "body: Input should be"),
     (b'{"question": ', 400, "not JSON"),
     (b"[" * 100_000, 400, "parsing"),
     (b"[]", 422, "body"),
@@ -32,29 +27,9 @@ BAD = [
     (GOOD | {"top_k": 0}, 422, "top_k"),
     (GOOD | {"min_score": float("nan")}, 422, "min_score"),
     (GOOD | {"topk": 2}, 422, "topk"),
-    (GOOD | {"question": "?" * 501}, 413, "500 characters"),
-    (GOOD | {"context": "a" * 100_001}, 413, "100000 characters"),
+    (GOOD | {"question": "?" * 501}, 413, "question: it has 501 characters, and the limit is 500"),
+    (GOOD | {"context": "a" * 100_001}, 413, "100,001 characters, and the limit is 100,000"),
 ]
-
-
-def connect(url):
-    return closing(http.client.HTTPConnection(url.removeprefix("http://")))
-
-
-def call(url, path, body=None, headers=JSON):
-    with connect(url) as connection:
-        content = json.dumps(body).encode() if isinstance(body, dict) else body
-        connection.request("GET" if body is None else "POST", path, content, headers)
-        response = connection.getresponse()
-        return response.status, json.load(response)
-
-
-async def call_in_process(app, method, path, body=GOOD):
-    sent, incoming = asyncio.Queue(), asyncio.Queue()
-    incoming.put_nowait({"type": "http.request", "body": json.dumps(body).encode()})
-    scope = {"type": "http", "method": method, "path": path, "query_string": b""}
-    await app(scope | {"headers": [(b"content-type", b"application/json")]}, incoming.get, sent.put)
-    return (await sent.get())["status"], json.loads((await sent.get())["body"])
 
 
 @pytest.fixture(scope="module")
@@ -71,28 +46,62 @@ def test_answers_are_neither_cut_nor_joined(url, context):
         assert not 5 < each["end"] < len(context) or "@" not in context
 
 
-def test_32_clients_get_the_readers_answers_among_bad_requests(url, reader, sample):
+@pytest.fixture(scope="module")
+def queries(sample):
     options = [{}, {"top_k": 3}, {"top_k": 5, "min_score": 0.3}, {"max_answer_tokens": 1}]
     records = json.loads(sample["train"].read_text())
     queries = [{key: each[key] for key in GOOD} | options[i % 4] for i, each in enumerate(records)]
-    queries.append(GOOD | {"max_answer_tokens": 10**30})
+    return [*queries, GOOD | {"max_answer_tokens": 10**30}]
+
+
+def expect_answers(reader, query):
+    return [
+        {"answer": a.answer, "start": a.start, "end": a.end, "score": pytest.approx(a.score, 1e-3)}
+        for a in reader.answer(**query)
+    ]
+
+
+def test_32_clients_get_the_readers_answers_among_bad_requests(url, reader, queries):
     with ThreadPoolExecutor(32) as pool:
         calls = [
             [pool.submit(call, url, "/answer", body) for body in (query, BAD[i % len(BAD)][0])]
             for i, query in enumerate(queries)
         ]
     for query, (good, bad) in zip(queries, calls, strict=True):
-        expected = [
-            {
-                "answer": a.answer,
-                "start": a.start,
-                "end": a.end,
-                "score": pytest.approx(a.score, 1e-3),
-            }
-            for a in reader.answer(**query)
-        ]
-        assert good.result() == (200, expected)
+        assert good.result() == (200, expect_answers(reader, query))
         assert 400 <= bad.result()[0] < 500
+
+
+def test_a_batch_gets_the_readers_answers_in_order(url, reader, queries):
+    assert call(url, "/answers", queries) == (200, [expect_answers(reader, q) for q in queries])
+    assert call(url, "/answers", []) == (200, [])
+
+
+def test_texts_of_every_length_get_the_readers_answers_side_by_side(url, reader):
+    steps = (" ".join(f"Step {n} leads upwards." for n in range(size)) for size in (1, 300, 1100))
+    queries = [GOOD | {"context": f"{each} {GOOD['context']}", "top_k": 3} for each in steps]
+    clients = [send(url, "/answer", each) for each in queries]
+    for query, client in zip(queries, clients, strict=True):
+        assert receive(client) == (200, expect_answers(reader, query))
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "detail"),
+    [
+        ("/answers", [GOOD, GOOD | {"context": " "}], 422, "Item 1's context: it is blank."),
+        ("/answers", [GOOD] * 1001, 413, "body: it has 1,001 items, and the limit is 1,000."),
+        ("/answers", GOOD, 422, "body: Input should be a valid list."),
+        (
+            "/explain",
+            GOOD | {"at": 32},
+            422,
+            "body: at must be less than the context's length, 32.",
+        ),
+    ],
+    ids=["item", "too many", "no list", "at"],
+)
+def test_the_other_routes_name_what_they_refuse(url, path, body, status, detail):
+    assert call(url, path, body) == (status, {"detail": detail})
 
 
 @pytest.mark.parametrize(("body", "status", "detail"), BAD, ids=[each[2] for each in BAD])
@@ -108,6 +117,21 @@ def test_a_large_body_is_refused_before_it_is_sent(url):
 
 def test_a_large_body_is_refused_when_it_comes_in_chunks(url):
     assert call(url, "/answer", iter([b" " * MAX_BODY_BYTES, b"{}"]))[0] == 413
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_chunked", "status"),
+    [
+        (JSON, False, 413),
+        (JSON, True, 413),
+        ({"Content-Type": "text/plain"}, True, 415),
+        (JSON | {"Host": "elsewhere.example"}, False, 421),
+    ],
+)
+def test_a_client_that_sends_everything_first_gets_its_refusal(url, headers, is_chunked, status):
+    body = b" " * 40 * 2**20  # more than the kernel's buffers, and than all uploads may hold
+    sent = iter([body]) if is_chunked else body
+    assert call(url, "/answer", sent, headers | {"Connection": "close"})[0] == status
 
 
 def test_a_foreign_page_can_neither_post_a_form_nor_rebind_its_name(url):
@@ -127,53 +151,27 @@ def test_explain_gives_the_readers_maps(url, reader):
 
 def test_the_api_describes_itself_and_has_no_page_that_needs_the_network(url):
     _, description = call(url, "/openapi.json")
-    assert set(description["paths"]) == {"/answer", "/explain", "/health"}
+    assert set(description["paths"]) == {"/answer", "/answers", "/explain", "/health", "/metrics"}
     fields = description["components"]["schemas"]["Query"]["properties"]
     assert fields["context"]["maxLength"] == 100_000
     assert [call(url, path)[0] for path in ("/docs", "/redoc")] == [404, 404]
 
 
-def test_a_full_queue_is_refused_and_health_answers_while_the_model_is_busy():
-    busy, release = threading.Event(), threading.Event()
-
-    def answer(queries):
-        busy.set()
-        release.wait()
-        return ["[]"] * len(queries)
-
-    app = make_app(SimpleNamespace(check=lambda _: None, answer=answer, explain=None))
-    request = partial(call_in_process, app)
-
-    async def flood():
-        try:
-            first = asyncio.create_task(request("POST", "/answer"))
-            await asyncio.to_thread(busy.wait)
-            more = [
-                asyncio.create_task(request("POST", "/answer")) for _ in range(WAITING_ANSWERS + 1)
-            ]
-            assert (await next(asyncio.as_completed(more)))[0] == 503
-            assert await request("GET", "/health") == (200, {"status": "ok", "waiting": 256})
-        finally:
-            release.set()
-        return sorted(status for status, _ in await asyncio.gather(first, *more))
-
-    assert asyncio.run(flood()) == [200] * (WAITING_ANSWERS + 1) + [503]
-
-
-@pytest.mark.parametrize("route", ["answer", "explain"])
-def test_too_long_a_question_for_a_transformer_joins_no_batch(route, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [("/answer", "The question"), ("/explain", "The question"), ("/answers", "Item 1's question")],
+)
+def test_too_long_a_question_for_a_transformer_joins_no_batch(
+    path, name, serve_here, tmp_path, monkeypatch
+):
     batches = []
-    monkeypatch.setattr(Answerer, route, lambda _, jobs: batches.append(jobs) or ["[]"] * len(jobs))
-    app = make_app(Answerer(Reader.load(write_checkpoint(tmp_path))))
-
-    async def ask_together():
-        bodies = GOOD, GOOD | {"question": "$!" * 250}
-        return await asyncio.gather(*(call_in_process(app, "POST", f"/{route}", b) for b in bodies))
-
-    good, (status, refusal) = asyncio.run(ask_together())
-    assert (good, status) == ((200, []), 422)
-    assert refusal["detail"].startswith("The question has 500 word pieces")
-    assert [len(each) for each in batches] == [1]
+    for method in "answer", "explain":
+        monkeypatch.setattr(Answerer, method, lambda _, jobs: batches.append(jobs))
+    url = serve_here(Answerer(Reader.load(write_checkpoint(tmp_path)))).url
+    bad = GOOD | {"question": "$!" * 250}
+    status, refusal = call(url, path, [GOOD, bad] if path == "/answers" else bad)
+    assert (status, batches) == (422, [])
+    assert refusal["detail"].startswith(f"{name} has 500 word pieces")
 
 
 def test_sigterm_lets_a_request_in_progress_finish(serving):
