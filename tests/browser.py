@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-WIDE, NARROW = {"width": 1200, "height": 800}, {"width": 360, "height": 700}
+WIDE, NARROW = {"width": 1200, "height": 800}, {"width": 320, "height": 700}
 
 
 @pytest.fixture(scope="module")

@@ -1,79 +1,98 @@
-// Sends the form, and shows the answers in the text.
-import { element } from "./elements.js";
-import { drawMap } from "./heatmap.js";
+// From the form to a result: answers, or "no answer" with the best guess on request.
+import { formatScore, showAnswers } from "./answers.js";
+import { Channel } from "./api.js";
+import { hideAttention, showAttention } from "./attention.js";
+import { byId } from "./elements.js";
+import { checkLengths, clearProblem, keepDrafts, readFields, showProblem } from "./form.js";
 
 const TOP_K = 3;
-const byId = (id) => document.getElementById(id);
+const LIKELY_ENOUGH = 0.1; // an answer with a lower score is only a guess, from any model
+const NO_ANSWER = "The text doesn't seem to answer that.";
 
-async function post(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The server doesn't answer. Is it still running?");
-  });
-  if (response.ok) return response.json();
-  const refusal = await response.json().catch(() => ({ detail: response.statusText }));
-  throw new Error(refusal.detail);
+const channel = new Channel(setProgress);
+let shown = null; // the question and the context of the result on the page
+let progress = ""; // what to say of a call that is under way
+
+function setProgress(sentence) {
+  progress = sentence;
+  showStatus();
 }
 
-function showAnswers(context, answers, onChoice) {
-  const characters = Array.from(context); // offsets count code points, where a string counts UTF-16
-  const cut = (start, end) => characters.slice(start, end).join("");
-  const marks = answers.map(({ start, end }) => element("mark", {}, cut(start, end)));
-  const pieces = [];
-  let done = 0;
-  for (const rank of [...answers.keys()].sort((a, b) => answers[a].start - answers[b].start)) {
-    marks[rank].dataset.rank = rank + 1;
-    pieces.push(cut(done, answers[rank].start), marks[rank]);
-    done = answers[rank].end;
+function showStatus() {
+  const isEdited = shown !== null && shown.context !== readFields().context;
+  const sentence = progress || (isEdited ? "The text has changed. Ask again." : "");
+  if (byId("status").textContent !== sentence) byId("status").textContent = sentence; // or it is read out again
+  document.body.classList.toggle("stale", sentence !== "");
+}
+
+// Gives null if a newer call took its place, or if there is a problem, which it shows.
+async function fetchAnswers(query) {
+  clearProblem();
+  byId("announcement").textContent = "";
+  setProgress("Reading…");
+  try {
+    const answers = await channel.post("answer", { ...query, top_k: TOP_K });
+    if (answers) setProgress("");
+    return answers;
+  } catch (error) {
+    fail(error);
+    return null;
   }
-  byId("passage").replaceChildren(...pieces, cut(done));
+}
 
-  const buttons = answers.map(({ answer, score }, rank) =>
-    element(
-      "button",
-      { onclick: () => choose(rank) },
-      element("bdi", {}, answer),
-      element("progress", { value: score }),
-      element("small", {}, `${(100 * score).toFixed(0)}%`),
-    ),
-  );
-  byId("answers").replaceChildren(...buttons.map((button) => element("li", {}, button)));
+function fail(error) {
+  channel.abort();
+  hideAttention();
+  shown = null;
+  byId("outcome").hidden = true;
+  setProgress("");
+  showProblem(error);
+}
 
-  function choose(rank) {
-    buttons.forEach((button, each) => button.setAttribute("aria-pressed", each === rank));
-    marks.forEach((mark, each) => mark.classList.toggle("chosen", each === rank));
-    byId("passage").scrollTop = marks[rank].offsetTop - byId("passage").clientHeight / 2;
-    onChoice(answers[rank]);
+// With no answers, it offers the best guess.
+function showResult(asked, answers, isGuess) {
+  const [best] = answers;
+  shown = asked;
+  showStatus();
+  byId("asked").textContent = asked.question;
+  byId("verdict").textContent = !isGuess ? "" : best ? `${NO_ANSWER} These are only guesses.` : NO_ANSWER;
+  byId("outcome").hidden = false;
+  byId("guess").hidden = Boolean(best);
+  byId("found").hidden = !best;
+  if (best) {
+    byId("announcement").textContent = `${isGuess ? "Best guess" : "Answer"}: ${best.answer}, ${formatScore(best.score)}`;
+    showAnswers(asked.context, answers, (answer) => showAttention(asked, answer));
+  } else {
+    byId("announcement").textContent = NO_ANSWER;
+    hideAttention();
+    byId("guess").scrollIntoView({ block: "nearest" });
   }
-  byId("result").hidden = false;
-  choose(0);
 }
 
-async function ask() {
-  const asked = { question: byId("question").value, context: byId("context").value };
-  const answers = await post("answer", { ...asked, top_k: TOP_K });
-  if (!answers.length) throw new Error("No answer is likely enough.");
-  let chosen, explanation;
-  const redraw = () => {
-    if (explanation) byId("legend").textContent = drawMap(byId("map"), explanation, byId("maps").value, chosen);
-  };
-  showAnswers(asked.context, answers, (answer) => {
-    chosen = answer;
-    redraw();
-  });
-
-  explanation = await post("explain", asked);
-  const shown = byId("maps").value;
-  byId("maps").replaceChildren(...explanation.maps.map(({ name }) => new Option(name, name, false, name === shown)));
-  byId("maps").onchange = redraw;
-  byId("attention").hidden = false;
-  redraw();
-}
-
-document.querySelector("form").addEventListener("submit", async (event) => {
+async function ask(event) {
   event.preventDefault();
-  byId("status").textContent = "";
-  byId("ask").disabled = byId("result").hidden = byId("attention").hidden = true;
-  await ask().catch((error) => (byId("status").textContent = error.message));
-  byId("ask").disabled = false;
-});
+  try {
+    checkLengths();
+  } catch (error) {
+    return fail(error);
+  }
+  const asked = readFields();
+  const answers = await fetchAnswers(asked);
+  if (!answers) return;
+  const isLikely = answers[0]?.score >= LIKELY_ENOUGH;
+  showResult(asked, isLikely ? answers : [], !isLikely);
+}
+
+async function guess() {
+  if (progress) return; // or it would abort a newer question
+  const answers = await fetchAnswers({ ...shown, min_score: 0 });
+  if (!answers) return;
+  const hadFocus = document.activeElement === byId("guess");
+  showResult(shown, answers, true);
+  if (hadFocus) byId("answers").querySelector("button")?.focus({ preventScroll: true });
+}
+
+keepDrafts();
+document.querySelector("form").addEventListener("submit", ask);
+document.querySelector("form").addEventListener("input", showStatus);
+byId("guess").addEventListener("click", guess);
