@@ -1,22 +1,27 @@
-"""Questions a second from `gluonqa serve` under 32 clients, beside `Reader.answer_batch`."""
+"""`gluonqa serve`: its throughput beside `Reader.answer_batch`, and its fairness under load."""
 
+import http.client
+import itertools
 import json
 import math
 import random
 import re
 import selectors
 import socket
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from benchmarks.contest import Contender, race, table
+from benchmarks.contest import Contender, race, spread, table
 from benchmarks.options import Options
 
 _CLIENTS, _QUESTIONS = 32, 1500
+_LONG_REQUESTS, _LONG_CHARACTERS = 16, 99_000
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -32,8 +37,9 @@ def running_server() -> Iterator[int]:
 
 
 def report(options: Options) -> Iterator[str]:
+    count = options.questions or _QUESTIONS
     with running_server() as port, ExitStack() as end:
-        direct = end.enter_context(Contender("benchmarks.serving:Direct", options.squad))
+        direct = end.enter_context(Contender("benchmarks.serving:Direct", options.squad, count))
         pairs = direct.call("pairs")
         clients = end.enter_context(Contender("benchmarks.serving:Clients", port, pairs))
         for found, expected in zip(clients.call("answers"), direct.call("answers"), strict=True):
@@ -43,6 +49,62 @@ def report(options: Options) -> Iterator[str]:
                 raise SystemExit(f"The server gave {found} for {expected}: nothing was timed.")
         yield f"The bundled reader, with {_CLIENTS} clients; all {len(pairs):,} answers agree"
         yield table(race({"serve": clients, "answer_batch": direct}, options.rounds))
+        yield from _report_fairness(port, pairs, options.rounds)
+
+
+def _report_fairness(port: int, pairs: list[tuple[str, str]], rounds: int) -> Iterator[str]:
+    """Each long text is its own shuffle of the contexts, so that no two share any work."""
+    contexts, shuffler = list(dict.fromkeys(context for _, context in pairs)), random.Random(0)
+    texts = ("\n\n".join(shuffler.sample(contexts, len(contexts))) for _ in range(_LONG_REQUESTS))
+    longs = [(pairs[0][0], each[:_LONG_CHARACTERS]) for each in texts]
+    medians, slowest, lasts = [], [], []
+    for _ in range(rounds):
+        alone = statistics.median(_time_request(port, each) for each in longs[:3])
+        waits, last = _time_among(port, longs, itertools.cycle(pairs), pause=alone / 3)
+        medians.append(statistics.median(waits) / alone)
+        slowest.append(max(waits) / alone)
+        lasts.append(last / alone)
+    yield (
+        f"Behind {len(longs)} requests of {len(longs[0][1]):,} characters, "
+        f"in units of one's time alone ({1000 * alone:.0f} ms)\n"
+        f"  the median short request   {spread(medians, '5.2f', '')}\n"
+        f"  the slowest short request  {spread(slowest, '5.2f', '')}\n"
+        f"  the last long request      {spread(lasts, '5.1f', '')}"
+    )
+
+
+def _time_among(
+    port: int, longs: list[tuple[str, str]], shorts: Iterator[tuple[str, str]], pause: float
+) -> tuple[list[float], float]:
+    """The seconds of each short request that is sent while the long ones run, and of all those."""
+    began = time.perf_counter()
+    pending = [_send(port, each) for each in longs]
+    with ThreadPoolExecutor(1) as pool:
+        ended = pool.submit(lambda: max(map(_await_response, pending)))
+        waits = [_time_request(port, next(shorts))]
+        while not wait([ended], pause).done:
+            waits.append(_time_request(port, next(shorts)))
+    return waits, ended.result() - began
+
+
+def _time_request(port: int, pair: tuple[str, str]) -> float:
+    began = time.perf_counter()
+    return _await_response(_send(port, pair)) - began
+
+
+def _send(port: int, pair: tuple[str, str]) -> http.client.HTTPConnection:
+    connection = http.client.HTTPConnection("127.0.0.1", port)
+    body = json.dumps({"question": pair[0], "context": pair[1]}).encode()
+    connection.request("POST", "/answer", body, {"Content-Type": "application/json"})
+    return connection
+
+
+def _await_response(connection: http.client.HTTPConnection) -> float:
+    """Gives the time at which it came."""
+    with closing(connection):
+        if (response := connection.getresponse()).status != 200:
+            raise SystemExit(f"The server refused a request: {response.read()!r}")
+    return time.perf_counter()
 
 
 class _Timed:
@@ -58,24 +120,23 @@ class _Timed:
 
 
 class Direct(_Timed):
-    """All the questions in one call. They are drawn at random, so few share a context."""
+    """All the best guesses in one call. The questions are random, so few share a context."""
 
-    def __init__(self, squad: Path | None) -> None:
+    def __init__(self, squad: Path | None, count: int) -> None:
         from gluonqa import Reader
         from gluonqa.data import downloads
         from gluonqa.data.formats import read_examples
 
         examples = read_examples(squad or downloads.squad()[0]).examples
-        drawn = random.Random(0).sample(examples, min(_QUESTIONS, len(examples)))
+        drawn = random.Random(0).sample(examples, min(count, len(examples)))
         self._reader, self._pairs = Reader.load(), [(each.question, each.context) for each in drawn]
 
     def pairs(self) -> list[tuple[str, str]]:
         return self._pairs
 
     def answers(self) -> list[tuple[str, int, int, float]]:
-        return [
-            (a.answer, a.start, a.end, a.score) for (a,) in self._reader.answer_batch(self._pairs)
-        ]
+        found = self._reader.answer_batch(self._pairs, min_score=0)
+        return [(a.answer, a.start, a.end, a.score) for (a,) in found]
 
 
 class Clients(_Timed):
@@ -83,7 +144,9 @@ class Clients(_Timed):
 
     def __init__(self, port: int, pairs: list[tuple[str, str]]) -> None:
         head = b"POST /answer HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
-        bodies = (json.dumps({"question": q, "context": c}).encode() for q, c in pairs)
+        bodies = (
+            json.dumps({"question": q, "context": c, "min_score": 0}).encode() for q, c in pairs
+        )
         self._requests = [head + b"Content-Length: %d\r\n\r\n%s" % (len(b), b) for b in bodies]
         self._port = port
 
