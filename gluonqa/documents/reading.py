@@ -10,13 +10,17 @@ from gluonqa.documents.formats import plain
 from gluonqa.documents.passages import Passage
 from gluonqa.documents.splitting import split_passages
 from gluonqa.errors import InputError
-
-lazy from gluonqa.documents.formats import html, markdown
+lazy from gluonqa.documents.formats import docx, html, markdown, pdf, rst, sheets
 
 # The lambdas put off each import, and so its library's, until a file needs it.
 _READERS: dict[tuple[str, ...], Callable[[Path], Iterable[Block]]] = {
-    (".txt", ".text", ".rst"): plain.read_blocks,
+    (".txt", ".text"): plain.read_blocks,
     (".md", ".markdown"): lambda path: markdown.read_blocks(path),
+    (".rst",): lambda path: rst.read_blocks(path),
+    (".pdf",): lambda path: pdf.read_blocks(path),
+    (".docx",): lambda path: docx.read_blocks(path),
+    (".xlsx", ".xlsm", ".xls"): lambda path: sheets.read_workbook(path),
+    (".csv", ".tsv"): lambda path: sheets.read_csv(path),
     (".html", ".htm", ".xhtml"): lambda path: html.read_blocks(path),
 }
 _READER_OF = {ending: reader for endings, reader in _READERS.items() for ending in endings}

@@ -7,7 +7,7 @@ are packed into passages of about `TARGET` characters.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from gluonqa.data.sentences import sentence_starts
@@ -175,12 +175,13 @@ def _take_introduction(group: list[Block], code: Block) -> list[Block]:
 
 
 def _pack(groups: Iterable[list[Block]]) -> Iterator[list[Block]]:
-    """Add a group to a passage if that brings it nearer to the target, or if it is a scrap."""
+    """Add a group to a passage if that brings it nearer to the target, or leaves no scrap."""
     packed: list[Block] = []
     size = 0
-    for group in groups:
+    for group, following in pairwise(chain(groups, [[]])):
         added = _measure(group)
-        is_full = size + added / 2 > TARGET and size >= _SHORTEST_PIECE
+        leaves_scrap = size < _SHORTEST_PIECE or (added < _SHORTEST_PIECE and not following)
+        is_full = size + added / 2 > TARGET and not leaves_scrap
         if packed and (is_full or size + added > LIMIT):
             yield packed
             packed, size = [], 0

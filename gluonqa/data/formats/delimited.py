@@ -3,8 +3,10 @@
 import csv
 import re
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from gluonqa.errors import InputError
 
 _SEPARATORS = ",\t;|"
 _HEADER_CHARACTERS = 2**16
+_SAMPLE_ROWS = 100
 _LINE = re.compile(r"[^\r\n]+\r?\n?|\r\n?|\n")
 _FIELD_LIMIT_LOCK = threading.Lock()
 
@@ -36,6 +39,29 @@ def delimited_records(path: Path, text: str, columns: Columns) -> Iterator[Recor
                 f"Put double quotes around text that contains {separator!r}."
             )
     yield from table_records(header, rows, columns, from_csv=True)
+
+
+def delimited_rows(text: str) -> Iterator[list[str]]:
+    """Yield every row of CSV or TSV text whose columns aren't known, however ragged it is.
+
+    The separator is the one that gives the most rows of one width.
+    """
+
+    def rank(dialect: tuple[str, int]) -> tuple[int, int]:
+        rows = _reader(text[:_HEADER_CHARACTERS], dialect[0], quoting=dialect[1])
+        widths = Counter(len(row) for row in islice(rows, _SAMPLE_ROWS) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    dialects = [*((each, csv.QUOTE_MINIMAL) for each in _SEPARATORS), ("\t", csv.QUOTE_NONE)]
+    with _long_fields():
+        separator, quoting = max(dialects, key=rank)
+    reader = _reader(text, separator, quoting=quoting, skipinitialspace=True)
+    while True:
+        with _long_fields():
+            rows = list(islice(reader, _SAMPLE_ROWS))
+        if not rows:
+            return
+        yield from rows
 
 
 @contextmanager

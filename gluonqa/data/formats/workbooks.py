@@ -14,17 +14,17 @@ from gluonqa.data.sources import check_size, report_read_errors
 from gluonqa.errors import InputError
 
 _ZIP = b"PK\x03\x04"
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # an .xls, or an .xlsx with a password
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # an .xls, or an .xlsx with a password
 
 
 def is_workbook(content: bytes) -> bool:
     """Return whether the content begins as an .xlsx or an .xls file does."""
-    return content.startswith((_ZIP, _COMPOUND_FILE))
+    return content.startswith((_ZIP, COMPOUND_FILE))
 
 
 def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[Record]:
     """Yield the records of the one visible sheet that has the required columns."""
-    sheets = _read_sheets(path, content)
+    sheets = read_sheets(path, content)
     headers = find_headers(sheets, columns)
     if not headers:
         return
@@ -41,7 +41,8 @@ def workbook_records(path: Path, content: bytes, columns: Columns) -> Iterator[R
     yield from table_records(header, rows, columns)
 
 
-def _read_sheets(path: Path, content: bytes) -> dict[str, list[list[str]]]:
+def read_sheets(path: Path, content: bytes) -> dict[str, list[list[str]]]:
+    """Read the rows of each visible sheet, from its first row and column."""
     try:
         if content.startswith(_ZIP):
             _check_archive(path, content)

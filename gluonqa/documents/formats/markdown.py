@@ -11,7 +11,6 @@ from gluonqa.data.sources import read_text
 from gluonqa.documents.blocks import Block, Kind, Runs
 from gluonqa.documents.formats.tables import table_blocks
 from gluonqa.documents.formats.verbatim import Aligner, SourceText
-
 lazy from gluonqa.documents.formats.html import fragment_blocks
 
 _PARSER = pyromark.Markdown(
@@ -58,8 +57,7 @@ def read_blocks(path: Path) -> Iterator[Block]:
             case "Heading":
                 yield _read_heading(source, element)
             case "CodeBlock":
-                before = markdown[max(start - 80, 0) : start]
-                yield source.code(start - len(before) + len(before.rstrip(" \t")), done)
+                yield source.code(start, done)
             case "Table":
                 yield from _read_table(source, element)
             case "HtmlBlock":

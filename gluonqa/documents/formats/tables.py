@@ -14,6 +14,7 @@ MOST_COLUMNS = 1000  # that a cell may span
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?\d[\d.,  ]*+[%$€£)]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _VALUE = re.compile(r"[\d@]|.{40}")  # which a column's name seldom has
+_LABEL = re.compile(r"[^:]{1,30}:(?:$| .*\d)")  # of a form, alone or with a date or an amount
 _LONGEST_NAME = 100
 _LONGEST_FORM = 20  # rows
 
@@ -62,7 +63,7 @@ def _read_rows(rows: Iterable[Row], names: Sequence[str]) -> Iterator[Block]:
 
 
 def _write_row(fields: Sequence[tuple[str, Runs]]) -> list[Run]:
-    is_pair = len(fields) == 2 and not fields[1][0]
+    is_pair = len(fields) == 2 and not fields[1][0] and ": " not in fields[0][1][0].text
     line = next((cell[0].line for _, cell in fields), 0)
     runs: list[Run] = []
     for name, cell in fields:
@@ -140,7 +141,7 @@ def _is_data(texts: Sequence[str]) -> bool:
     return (
         (bool(numbers) and not is_scale)
         or any(len(text) > _LONGEST_NAME and not text.endswith("?") for text in filled)
-        or (filled[0].endswith(":") and not filled[-1].endswith(":"))
+        or (any(_LABEL.match(text) for text in filled) and not filled[-1].endswith(":"))
     )
 
 

@@ -6,12 +6,14 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
+from typing import NamedTuple
 
 from gluonqa.documents.blocks import Block, Kind, Run, classify_paragraph
 from gluonqa.documents.passages import NO_OFFSET
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _LINE_END = re.compile(r"\n")
+_LINE = re.compile(r"(?P<above>(?:[^\S\n]*+\n)*+)(?P<indent>[^\S\n]*+)(?P<text>[^\n]++)")
 _PARAGRAPH = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _DATA_URI = re.compile(
     r"""data:\w++/[\w.+-]++(?:;[\w=.-]++)*+,(?:(?<=base64,)[\w+/=%-]++|[^\s)"'>]++)"""
@@ -19,6 +21,15 @@ _DATA_URI = re.compile(
 _WORD_OR_SPACE = re.compile(r"\S+|\s+")
 _DECORATION = string.punctuation + string.whitespace
 _LONGEST_MARKUP = 2000  # characters between two words
+
+
+class Line(NamedTuple):
+    """A line that isn't blank. Its range leaves out the white space around it."""
+
+    start: int
+    end: int
+    indent: int  # in columns
+    follows_blank: bool
 
 
 class SourceText:
@@ -49,6 +60,14 @@ class SourceText:
         """The line, from 1, on which a character stands."""
         return 1 + bisect_right(self._line_starts, offset)
 
+    def lines(self, start: int) -> Iterator[Line]:
+        """The lines from an offset on, except blank ones."""
+        while found := _LINE.match(self.text, start):
+            above, indent, text = found.groups()
+            first, start = found.span("text")
+            end = first + len(text.rstrip())
+            yield Line(first, end, len(indent.expandtabs()), above.count("\n") > 1)
+
     def quote(self, start: int, end: int, keep_indent: bool = False) -> list[Run]:
         """The runs of a range, without the white space around it."""
         text = self.text[start:end].rstrip()
@@ -73,7 +92,10 @@ class SourceText:
                 yield Block(classify_paragraph(found[0]), self.quote(*found.span()))
 
     def code(self, start: int, end: int) -> Block:
-        """A range as a block of code."""
+        """A range as a block of code, with the indentation of its first line."""
+        line_start = self.text.rfind("\n", 0, start) + 1
+        if self.text[line_start:start].isspace():
+            start = line_start
         return Block(Kind.CODE, self.quote(start, end, keep_indent=True))
 
     def _run(self, start: int, end: int) -> Run:
