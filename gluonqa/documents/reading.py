@@ -25,6 +25,7 @@ _READERS: dict[tuple[str, ...], Callable[[Path], Iterable[Block]]] = {
 }
 _READER_OF = {ending: reader for endings, reader in _READERS.items() for ending in endings}
 SUFFIXES = tuple(_READER_OF)  # of the files that are read when a folder is walked
+_RUST_PANIC = "PanicException"  # each library has a class of its own, which is no Exception
 
 
 def read_passages(path: Path) -> list[Passage]:
@@ -38,7 +39,9 @@ def read_passages(path: Path) -> list[Passage]:
         passages = list(split_passages((read or plain.read_blocks)(path), str(path)))
     except InputError, ImportError:
         raise
-    except Exception as error:  # a damaged file can make a parser raise nearly anything
+    except BaseException as error:  # a damaged file can make a parser raise nearly anything
+        if not isinstance(error, Exception) and type(error).__name__ != _RUST_PANIC:
+            raise
         raise InputError(
             f"{path} is damaged, or isn't what its name says ({type(error).__name__}: {error}). "
             "Open it and save it again."

@@ -1,5 +1,6 @@
 """Removing from a web page what isn't its content: scripts, hidden things, menus and footers."""
 
+import math
 import re
 from collections.abc import Callable
 
@@ -23,6 +24,8 @@ _SITE_NAME = re.compile(
 )
 _MENU_NAME = re.compile(r"nav|menu|sidebar|breadcrumb|header|banner|pagination|share|social|toc\b")
 _CONTENT = "main, article, [role=main]"
+_PAGE_CONTROL = re.compile(r"[#¶§🔗]|(?i:skip to .{1,20}|back to top)")
+_DEEPEST = 50  # as each suspect is measured with all that is in it
 _MENU_LINKS = 0.5  # of the text of something that is named like a menu
 _BARE_MENU_LINKS = 0.9  # of a list that isn't
 _LONGEST_MENU_ENTRY = 20  # characters, on average
@@ -30,26 +33,28 @@ _LONGEST_MENU_ENTRY = 20  # characters, on average
 
 def remove_invisible(body: LexborNode) -> None:
     """Remove scripts, styles, embedded media and whatever is hidden."""
-    _prune(body, lambda node, _: _is_invisible(node))
+    _prune(body, lambda node, _: _is_invisible(node), math.inf)
 
 
 def remove_boilerplate(body: LexborNode) -> None:
     """Remove menus, footers and pop-ups."""
     page_size = _measure(body)
-    _prune(body, lambda node, in_content: _is_boilerplate(node, in_content, page_size))
+    _prune(body, lambda node, in_content: _is_boilerplate(node, in_content, page_size), _DEEPEST)
 
 
-def _prune(body: LexborNode, is_unwanted: Callable[[LexborNode, bool], bool]) -> None:
-    stack = [(child, False) for child in body.iter()]
+def _prune(
+    body: LexborNode, is_unwanted: Callable[[LexborNode, bool], bool], deepest: float
+) -> None:
+    stack = [(child, False, 1) for child in body.iter()]
     while stack:
-        node, in_content = stack.pop()
-        if not node.is_element_node:
+        node, in_content, depth = stack.pop()
+        if not node.is_element_node or depth > deepest:
             continue
         if is_unwanted(node, in_content):
             node.decompose()
         else:
             in_content |= node.tag in ("main", "article") or node.attrs.get("role") == "main"
-            stack += [(child, in_content) for child in node.iter()]
+            stack += [(child, in_content, depth + 1) for child in node.iter()]
 
 
 def _is_invisible(node: LexborNode) -> bool:
@@ -73,6 +78,9 @@ def _is_boilerplate(node: LexborNode, in_content: bool, page_size: int) -> bool:
     parent_tag = node.parent.tag if node.parent else None
     if tag == "button":  # one in a heading or a paragraph unfolds a section, or is spoken of
         return parent_tag not in ("h2", "h3", "h4", "h5", "dt", "p")
+    if tag == "a":
+        is_local = (attributes.get("href") or "").startswith("#")
+        return is_local and _PAGE_CONTROL.fullmatch(node.text(strip=True)) is not None
     if tag == "footer":
         return parent_tag not in ("article", "blockquote", "figure")
     if tag == "nav" or attributes.get("role") in _SITE_ROLES:

@@ -32,7 +32,7 @@ _BLANK_LINE = re.compile(r"\n\s*\n")
 
 
 def read_blocks(path: Path) -> Iterator[Block]:
-    """Read a web page. Its title stands in for a main heading, if it has none."""
+    """Read a web page. Its title is the heading until the first `h1`."""
     content = read_bytes(path)
     is_declared = _DECLARED_ENCODING.search(content, 0, _PRESCAN)
     page = LexborHTMLParser(content if is_declared else decode(path, content), encoding=True)
@@ -40,7 +40,7 @@ def read_blocks(path: Path) -> Iterator[Block]:
         return
     remove_invisible(body)
     remove_boilerplate(body)
-    if (title := page.css_first("head > title")) and not body.css_first("h1") and _text_of(body):
+    if (title := page.css_first("head > title")) and _text_of(body):
         yield Block(Kind.HEADING, _unplaced(_text_of(title)), level=1)
     yield from _read_flow(body, _unplaced)
 

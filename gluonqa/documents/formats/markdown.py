@@ -17,7 +17,8 @@ _PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
 )
 _FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t\r]*+\n(?=(?:#.*+\n|\r?\n)*+[\w\"'-]++ *[:=])(?s:.*?)\n(?:\1|\.\.\.)[ \t\r]*+$",
+    r"(---|\+\+\+)[ \t\r]*+\n(?=(?:#.*+\n|\r?\n)*+[\w\"'-]++ *[:=])"
+    r"(?s:.*?)\n(?:\1|\.\.\.)[ \t\r]*+$",
     re.MULTILINE,
 )
 _TITLE = re.compile(r"""^title *[:=] *["']?(\w.{0,200}?)["']?\s*?$""", re.MULTILINE)

@@ -19,8 +19,8 @@ type _Reading = Generator[Block, None, int]  # returns the offset at which to go
 
 _ADORNMENT = r"[!-/:-@\[-`{-~]"
 _TITLE = re.compile(
-    rf"(?:(?P<over>{_ADORNMENT})(?P=over)++[ \t\r]*+\n[ \t]*+)?(?P<title>\S[^\n]*+)\n"
-    rf"(?P<line>(?P<under>{_ADORNMENT})(?P=under)++)[ \t\r]*+$",
+    rf"(?:(?P<over>{_ADORNMENT})(?P=over)*+[ \t\r]*+\n[ \t]*+)?(?P<title>\S[^\n]*+)\n"
+    rf"(?P<line>(?P<under>{_ADORNMENT})(?P=under)*+)[ \t\r]*+$",
     re.MULTILINE,
 )
 _EXPLICIT_MARKUP = re.compile(r"\.\.(?:\s|$)")

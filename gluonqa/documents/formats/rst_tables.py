@@ -51,7 +51,8 @@ def read_csv_table(
 ) -> Iterator[Block]:
     """Read a table of comma-separated values."""
     aligner = Aligner(source, start, end)
-    names = [name for row in delimited_rows(join_runs(options.get("header", []))) for name in row]
+    header = " ".join(join_runs(options.get("header", [])).split())
+    names = next(delimited_rows(header), [])
     rows: list[Row] = [[[Run(name)] if name else [] for name in names]]
     for row in delimited_rows(source.text[start:end]):
         rows.append([aligner.align(" ".join(cell.split())) for cell in row])

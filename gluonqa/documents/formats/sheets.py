@@ -43,7 +43,7 @@ def _read_workbook(path: Path, content: bytes) -> Iterator[Block]:
 
 
 def _read_sheet(rows: Iterable[list[str]]) -> Iterator[Block]:
-    """Read a sheet's tables. The first line above each is a heading, so that all its rows have it."""
+    """Read a sheet's tables. The first line above each is a heading for all its rows."""
     previous = None
     for block in sheet_blocks(_number_rows(rows)):
         is_first = previous is None and block.kind is not Kind.ROW

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice, zip_longest
+from itertools import chain, groupby, islice, pairwise, zip_longest
 
 from gluonqa.data.formats.tables import HEADER_ROWS
 from gluonqa.documents.blocks import Block, Kind, Run, Runs, join_runs
@@ -42,6 +42,11 @@ def sheet_blocks(rows: Iterable[Row]) -> Iterator[Block]:
             yield from _read_table(top, header, region)  # noqa: B031
 
 
+def is_number(text: str) -> bool:
+    """Whether a cell is a number, with any sign, currency or per cent."""
+    return _NUMBER.fullmatch(text) is not None
+
+
 def _read_table(top: list[Row], header: slice, rest: Iterable[Row]) -> Iterator[Block]:
     body = top[header.stop :]
     for block in _read_rows(top[: header.start if body else None], []):
@@ -56,8 +61,8 @@ def _read_rows(rows: Iterable[Row], names: Sequence[str]) -> Iterator[Block]:
             for (name, cell), left in zip(zip_longest(names, row), chain([()], row), strict=False)
             if cell and cell is not left
         ]
-        if len(fields) == 1 and row[0]:  # a note, or the title of the rows below
-            yield Block(Kind.PROSE, row[0])
+        if len(fields) == 1 and (row[0] or not fields[0][0]):  # a note, or a title
+            yield Block(Kind.PROSE, fields[0][1])
         elif any(name != join_runs(cell) for name, cell in fields):  # or the header has come again
             yield Block(Kind.ROW, _write_row(fields))
 
@@ -111,31 +116,36 @@ def _find_header(top: Sequence[Row]) -> slice:
     if width < 2:
         return slice(0, 0)
     start = next(n for n, row in enumerate(top) if 2 * _count_cells(row) > width)
-    if start and _is_subheader(top[start - 1], top[start]):
-        return slice(start - 1, start + 1)
     first, *below = map(_texts, top[start:])
+    if start and _count_cells(top[start - 1]) > 1:
+        above = _texts(top[start - 1])
+        if _divides(above, first) and _share_corner(above, first):
+            return slice(start - 1, start + 1)
     if _is_data(first) or (width == 2 and _is_form([first, *below])):
         return slice(start, start)
-    return slice(start, start + 1 + (bool(below) and _is_subheader(top[start], top[start + 1])))
+    if below and _divides(first, below[0]):
+        has_amounts_below = len(below) > 1 and any(map(is_number, below[1]))
+        if has_amounts_below or _share_corner(first, below[0]):
+            return slice(start, start + 2)
+    return slice(start, start + 1)
 
 
-def _is_subheader(upper: Row, lower: Row) -> bool:
-    """Whether `lower` divides the columns of `upper`, as quarters do years."""
-    above, below = _texts(upper), _texts(lower)
-    return (
-        _count_cells(upper) > 1
-        and (not below[0] or below[0] == above[0] or not above[0])
-        and any(
-            name and over in ("", left)
-            for left, over, name in zip(above, above[1:], below[1:], strict=False)
-        )
-        and not _is_data(below)
-    )
+def _divides(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether `lower` has names where a cell of `upper` spans columns, as a year does quarters."""
+    columns = zip(pairwise(upper), lower[1:], strict=False)
+    is_spanned = any(name and left and over in ("", left) for (left, over), name in columns)
+    return is_spanned and not _is_data(lower)
+
+
+def _share_corner(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether two rows have only one name for their first column."""
+    over, under = next(pair for pair in zip_longest(upper, lower) if any(pair))
+    return over == under or not (over and under)
 
 
 def _is_data(texts: Sequence[str]) -> bool:
     """Whether a row holds amounts, prose or a form's labels. Years and scales name columns."""
-    numbers = [text for text in texts if _NUMBER.fullmatch(text) and not _YEAR.fullmatch(text)]
+    numbers = [text for text in texts if is_number(text) and not _YEAR.fullmatch(text)]
     is_scale = len(numbers) > 2 and numbers == sorted({*numbers}, key=lambda n: (len(n), n))
     filled = [text for text in texts if text]
     return (
@@ -157,6 +167,6 @@ def _starts_table(top: Sequence[Row], header: slice, names: Sequence[str]) -> bo
         return False
     new_names, first = _name_columns(top[header]), _texts(top[header.stop])
     return sum(map(bool, new_names)) > sum(map(bool, names)) or any(
-        _NUMBER.fullmatch(value) and name[:1].isalpha()
+        is_number(value) and name[:1].isalpha()
         for name, value in zip(new_names, first, strict=False)
     )

@@ -33,8 +33,10 @@ _PLAIN = {
 _MARKER = re.compile(rf"{LIST_MARKER.pattern}|\d{{1,2}}(?:\.\d{{1,2}})++\.?")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi\b|cmbx|sfbx", re.IGNORECASE)
 _MONOSPACED = re.compile(rb"courier|mono(?!type)|monl|consol|menlo|cmtt|sftt", re.IGNORECASE)
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 # Gaps, as multiples of the font's size.
 _NO_SPACE, _WIDEST_SPACE, _WIDEST_INDENT = 0.1, 0.8, 4
+_RAISED = 0.2
 
 
 class Bookmark(NamedTuple):
@@ -156,7 +158,17 @@ class _TextPage:
         size = abs(size) * math.hypot(matrix.c, matrix.d)
         if size < 2:  # a Type 3 font has a scale of its own
             size = max(abs(y2 - y1), 1)
+        if text[-1].isdigit() and (raised := self._count_raised(found, y - _RAISED * size, turns)):
+            text = text[:-raised] + text[-raised:].translate(_SUPERSCRIPTS)
         return Span(text, left, max(x1, x2, left), y, size, Face.REGULAR, turns, first)
+
+    def _count_raised(self, word: re.Match[str], above: float, turns: int) -> int:
+        """How many characters end a word as a superscript, which must not read as more digits."""
+        for count, index in enumerate(reversed(range(*word.span()))):
+            raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+            if _turn(self._x.value, self._y.value, turns)[1] > above:
+                return count
+        return 0
 
     def _join(self, words: list[Span]) -> Span:
         middle = sorted(words, key=lambda word: word.size)[len(words) // 2]

@@ -1,12 +1,12 @@
 """Finding tables, from rows whose gaps line up."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from gluonqa.documents.formats.pdf.spans import Span, group_rows
-from gluonqa.documents.formats.tables import MOST_COLUMNS
+from gluonqa.documents.formats.tables import MOST_COLUMNS, is_number
 
 # Distances, as multiples of the font's size.
 _WRAPPED = 1.5  # between the baselines in a cell
@@ -50,16 +50,14 @@ def _find_regions(rows: Sequence[list[Span]]) -> Iterator[list[list[Span]]]:
 
 def _continues(row: list[Span], above: list[Span], divided: list[Span]) -> bool:
     first = row[0]
-    distance = _distance(above, row)
-    if len(row) > 1:
-        return distance <= _FARTHEST_ROW
-    return distance <= _WRAPPED and not (
-        first.left < divided[0].right and first.right > divided[1].left
-    )
+    if len(row) > 1 or any(abs(first.left - span.left) < first.size for span in divided[1:]):
+        return _distance(above[0], first) <= _FARTHEST_ROW
+    bridges_gap = first.left < divided[0].right and first.right > divided[1].left
+    return _distance(above[0], first) <= _WRAPPED and not bridges_gap
 
 
-def _distance(above: Sequence[Span], below: Sequence[Span]) -> float:
-    return (below[0].y - above[0].y) / below[0].size
+def _distance(above: Span, below: Span) -> float:
+    return (below.y - above.y) / below.size
 
 
 def _read_grid(region: list[list[Span]]) -> Grid | None:
@@ -71,23 +69,56 @@ def _read_grid(region: list[list[Span]]) -> Grid | None:
         return None
     if sum(_is_aligned(row, columns) for row in divided) < _ALIGNED * len(divided):
         return None
-    rows: list[list[list[Span]]] = []
-    drawn = -1  # the order of the last span so far
-    for above, row in pairwise([region[0], *region]):
-        places = [
-            max(range(len(columns)), key=lambda n: _overlap(span, columns[n])) for span in row
-        ]
-        # A cell's second line is drawn before the next cell's first.
-        goes_on = (
-            places[0] > 0 or len(row) == 1 or (row[0].order < drawn and row[0].text[-1] != ":")
-        )
-        if not (rows and goes_on and _distance(above, row) <= _WRAPPED):
-            rows.append([[] for _ in columns])
-        for place, span in zip(places, row, strict=True):
-            rows[-1][place].append(span)
-        drawn = max(drawn, *(span.order for span in row))
-    first = min(region[0], key=lambda span: span.order)
-    return Grid(rows, first.y, first.order) if len(rows) > 1 else None
+    places = {
+        span: max(range(len(columns)), key=lambda n: _overlap(span, columns[n]))
+        for row in region
+        for span in row
+    }
+    drawn = sorted(places, key=lambda span: span.order)
+    if any(places[span] > places[following] for span, following in pairwise(drawn)):
+        rows = list(_join_wrapped(_follow_drawing(drawn, places), places))
+    elif _has_values(divided):
+        rows = region
+    else:
+        return None  # two texts side by side
+    cells: list[list[list[Span]]] = [[[] for _ in columns] for _ in rows]
+    for row, spans in zip(cells, rows, strict=True):
+        for span in spans:
+            row[places[span]].append(span)
+    return Grid(cells, region[0][0].y, drawn[0].order) if len(rows) > 1 else None
+
+
+def _follow_drawing(drawn: Sequence[Span], places: Mapping[Span, int]) -> Iterator[list[Span]]:
+    """Find the rows of a table that is drawn cell by cell, wherever in its cell a text sits."""
+    row, lowest = [drawn[0]], drawn[0]
+    for before, span in pairwise(drawn):
+        if places[span] < places[before] or _distance(lowest, span) > _WRAPPED:
+            yield row
+            row, lowest = [], span
+        row.append(span)
+        lowest = max(lowest, span, key=lambda each: each.y)
+    yield row
+
+
+def _join_wrapped(rows: Iterable[list[Span]], places: Mapping[Span, int]) -> Iterator[list[Span]]:
+    """Join to a row the lines that go on with its cells, if it is drawn line by line."""
+    joined: list[Span] = []
+    for row in sorted(rows, key=lambda row: row[0].y):
+        is_close = joined and _distance(joined[-1], row[0]) <= _WRAPPED
+        is_rest = (places[row[0]] > 0 or len(row) == 1) and not _has_values([row])
+        if joined and not (is_close and is_rest):
+            yield joined
+            joined = []
+        joined += row
+    yield joined
+
+
+def _has_values(rows: Sequence[list[Span]]) -> bool:
+    """Whether most rows have a label or a number."""
+    valued = sum(
+        row[0].text.endswith(":") or any(is_number(span.text) for span in row) for row in rows
+    )
+    return 2 * valued > len(rows)
 
 
 def _has_plain_gaps(row: Sequence[Span]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from gluonqa.documents.formats.pdf.spans import Page, Span, Style, group_rows, merge_spans
 
@@ -48,7 +49,7 @@ def _find_marginal_rows(page: Page, body: Style) -> Iterator[list[Span]]:
     margin = _MARGIN * (page.bottom - page.top)
     for edge, inwards in ((page.top, rows), (page.bottom, rows[::-1])):
         waiting = []
-        for row, following in zip(inwards[:_MOST_ROWS], inwards[1:], strict=False):
+        for row, following in pairwise(inwards[: _MOST_ROWS + 1]):
             size = max(span.size for span in row)
             if abs(row[0].y - edge) > margin or size > _LARGEST * body.size:
                 break
