@@ -1,6 +1,7 @@
 """Telling a user how the work goes: messages for the logger "gluonqa", and progress bars."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ lazy from tqdm import tqdm
 from gluonqa.streams import ignore_stderr_errors
 
 _logger = logging.getLogger("gluonqa")
+_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
 def say(message: str) -> None:
@@ -22,6 +24,11 @@ def say(message: str) -> None:
 def pluralize(count: int, noun: str) -> str:
     """Word a count: "1 question", "2,000 questions"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def make_printable(text: str) -> str:
+    """Put a user's text on one line, without the escapes that would steer a terminal."""
+    return _UNPRINTABLE.sub(" ", text)
 
 
 class _AboveBars(logging.Handler):

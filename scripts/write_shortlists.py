@@ -44,7 +44,9 @@ SHARE = click.FloatRange(0, 1)
     help="At which sentences are sampled. 0 takes the likeliest, as answering does.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0)
-def main(data: tuple[Path, ...], out: tuple[Path, ...], first_stage: str, **variations: Any) -> None:
+def main(
+    data: tuple[Path, ...], out: tuple[Path, ...], first_stage: str, **variations: Any
+) -> None:
     for target, source in product(out, data):
         check_output(target, source)
     files = [read_gold(path, None, "skip").examples for path in data]

@@ -22,7 +22,8 @@ def write_checkpoint(
     Args:
         folder: It is made if need be.
         family: One of FAMILIES.
-        head: Whether it has an answer head. Without one, its weights' names have no prefix.
+        head: Whether it has an answer head, or "relevance" for a reranker's. Without one,
+            its weights' names have no prefix.
         tokenizer_json: False for the older files, such as vocab.txt, in its place.
         seed: Of the weights.
         **config_changes: To config.json, such as max_position_embeddings=64.
@@ -84,6 +85,10 @@ def _make_tensors(family, config, head, random):
             tensors |= make_module(name, *shape)
     if head:
         tensors = {f"{family.removeprefix('xlm-')}.{name}": each for name, each in tensors.items()}
+    if head == "relevance":
+        tensors |= make_module(f"{family}.pooler.dense", HIDDEN, HIDDEN)
+        tensors |= make_module("classifier", 1, HIDDEN)
+    elif head:
         tensors |= make_module("qa_outputs", 2, HIDDEN)
     return {name: each.astype(np.float32) for name, each in tensors.items()}
 

@@ -11,8 +11,10 @@ import click
 from gluonqa.cli.ask import ask
 from gluonqa.cli.datasets import evaluate, predict
 from gluonqa.cli.export import export
+from gluonqa.cli.extract import extract
 from gluonqa.cli.info import check, info
 from gluonqa.cli.report import report
+from gluonqa.cli.search import index, search
 from gluonqa.cli.serve import serve
 from gluonqa.cli.standard_streams import guard_streams
 from gluonqa.cli.training import train
@@ -20,7 +22,20 @@ from gluonqa.errors import InputError, RunStoppedError, unusable_path
 
 
 @click.group(
-    commands=[ask, train, predict, evaluate, export, report, serve, info, check],
+    commands=[
+        ask,
+        index,
+        search,
+        extract,
+        train,
+        predict,
+        evaluate,
+        export,
+        report,
+        serve,
+        info,
+        check,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="gluonqa")

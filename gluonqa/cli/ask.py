@@ -1,89 +1,59 @@
 """`ask`."""
 
 import json
-import os
-import re
-import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
-from gluonqa.cli.options import COUNT, PATH, Loading, json_option, load_reader, reader_options
+from gluonqa.cli.documents import Documents, documents_options
+from gluonqa.cli.options import COUNT, Loading, json_option, load_reader, reader_options
+from gluonqa.cli.showing import show_answer, show_cited_answer, show_passage
 from gluonqa.errors import InputError
-lazy from gluonqa.data.documents import around, describe_skipped, line_number, read_documents
-lazy from gluonqa.reader import Answer
-
-_UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")  # escapes would steer a terminal
+lazy from gluonqa.documents.citations import list_fields
 
 
-@click.command()
+@click.command(epilog='Example: gluonqa ask "How long is the notice period?" --file contracts/')
 @click.argument("words", metavar="QUESTION", nargs=-1, required=True)
 @click.option("--context", help="The text that holds the answer.")
-@click.option(
-    "--file", "files", type=PATH, multiple=True, help="Text files, or folders of them, to search."
-)
+@documents_options
 @click.option("--top-k", type=COUNT, default=1, show_default=True, help="How many answers.")
 @reader_options
 @json_option
 def ask(
     words: tuple[str, ...],
     context: str | None,
-    files: tuple[Path, ...],
+    documents: Documents,
     loading: Loading,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Answer a question about a text, or about several files."""
-    if (context is None) == (not files):
-        raise InputError("Give the text with either --context TEXT or --file PATH.")
-    # `--file *.txt` leaves all but its first file among the arguments.
-    more_files = [each for each in words if files and os.path.lexists(each)]
-    questions = [each for each in words if each not in more_files]
-    if not questions:
-        raise InputError("The question is missing: every argument is a file.")
-    if len(questions) > 1:
-        listed = ", ".join(map(repr, questions))
-        raise InputError(
-            f"Only one of {listed} can be the question. Is it in quotes? Do the files exist?"
-        )
-    question = questions[0]
-
-    found: list[tuple[Answer, str, int | None]]  # each with its text and line
+    """Answer a question about a text, some documents or an index."""
+    if (context is not None) == documents.is_given:
+        raise InputError("Give the text with one of --context TEXT, --file PATH and --index FILE.")
+    question, documents = documents.split_arguments(words, "question")
+    closest = []
     if context is not None:
         answers = load_reader(loading).answer(question, context, **options)
-        found = [(each, context, None) for each in answers]
+        fields = [{k: v for k, v in asdict(each).items() if v is not None} for each in answers]
+        shown = "\n".join(show_answer(each, context) for each in answers)
     else:
-        texts, skipped = read_documents([*files, *map(Path, more_files)])
-        for line in describe_skipped(skipped):
-            click.echo(_UNPRINTABLE.sub(" ", line), err=True)
-        answers = load_reader(loading).answer_across(question, texts, **options)
-        found = [
-            (a, texts[str(a.source)], line_number(texts[str(a.source)], a.start)) for a in answers
-        ]
+        index = documents.open(loading.threads)
+        cited, closest = index.consult(question, load_reader(loading), **options)
+        fields, shown = [*map(list_fields, cited)], "\n\n".join(map(show_cited_answer, cited))
 
     if as_json:
-        click.echo(json.dumps([_fields(each, line) for each, _, line in found], indent=2))
-    elif found:
-        click.echo("\n".join(_shown(*each) for each in found))
-    elif options["min_score"] is None:
-        click.echo(
-            "The text doesn't seem to answer that. --min-score 0 gives the best guess.", err=True
-        )
+        click.echo(json.dumps(fields, indent=2))
+    elif shown:
+        click.echo(shown)
     else:
-        click.echo(f"No answer has a score of {options['min_score']} or more.", err=True)
+        click.echo(_explain_silence(options["min_score"], documents), err=True)
+        if closest:
+            click.echo(f"The closest passage:\n\n{show_passage(closest[0])}", err=True)
 
 
-def _fields(answer: Answer, line: int | None) -> dict[str, Any]:
-    fields = asdict(answer) | {"line": line}
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _shown(answer: Answer, text: str, line: int | None) -> str:
-    pieces = answer.answer, *around(text, answer.start, answer.end), f", {answer.source}:{line}"
-    words, before, after, place = (_UNPRINTABLE.sub(" ", each) for each in pieces)
-    marked = click.style(words, bold=True, reverse=True) if sys.stdout.isatty() else f"[{words}]"
-    return (
-        f"{words}  (score {answer.score:.2f}{place if line else ''})\n    {before}{marked}{after}"
-    )
+def _explain_silence(min_score: float | None, documents: Documents) -> str:
+    if min_score is not None:
+        return f"No answer has a score of {min_score} or more."
+    subject = "The documents don't" if documents.is_given else "The text doesn't"
+    return f"{subject} seem to answer that. --min-score 0 gives the best guess."

@@ -1,12 +1,14 @@
 """`predict` and `evaluate`."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import click
 
+from gluonqa.cli.documents import Documents, documents_options
 from gluonqa.cli.options import (
     PATH,
     Loading,
@@ -26,10 +28,12 @@ lazy from gluonqa.data.predictions import (
     read_predictions,
     write_predictions,
 )
+lazy from gluonqa.documents.citations import tabulate_citations
+lazy from gluonqa.documents.queries import check_query
 lazy from gluonqa.evaluation import score
 lazy from gluonqa.evaluation.breakdowns import Table, break_down, format_heading
 lazy from gluonqa.progress import pluralize, say
-lazy from gluonqa.reader import datasets
+lazy from gluonqa.reader import Answer, datasets
 
 
 @click.command()
@@ -42,26 +46,39 @@ lazy from gluonqa.reader import datasets
 )
 @click.option("--overwrite", is_flag=True, help="Replace --out even if it isn't our own output.")
 @columns_option
+@documents_options
 @reader_options
 def predict(
     data: Path,
     out: Path,
     overwrite: bool,
     columns: dict[str, str] | None,
+    documents: Documents,
     loading: Loading,
     **options: Any,
 ) -> None:
-    """Answer every question of a file."""
+    """Answer every question of a file, from its own context or else from some documents."""
     check_output(out, data)
     if not overwrite:
         check_replaceable(out)
-    dataset = read_examples(data, columns=columns, need_answers=False)
+    dataset = read_examples(
+        data, columns=columns, need_answers=False, need_contexts=not documents.is_given
+    )
     say(dataset.summary)
     check_format(out, dataset)
-    answers = datasets.predict(load_reader(loading), dataset.examples, **options)
+    answers: Sequence[Answer | None]
+    if documents.is_given:
+        index, reader = documents.open(loading.threads, without=[data, out]), load_reader(loading)
+        for each in dataset.examples:
+            check_query(each.question, f"The question {each.id!r}", reader.model)
+        asked = datasets.show_progress(dataset.examples, len(dataset.examples))
+        cited = [next(iter(index.answer(x.question, reader, **options)), None) for x in asked]
+        answers, citations = cited, tabulate_citations(cited)
+    else:
+        answers, citations = datasets.predict(load_reader(loading), dataset.examples, **options), {}
     if not overwrite:
         check_replaceable(out)  # it may have been edited during a long run
-    write_predictions(out, dataset, answers)
+    write_predictions(out, dataset, answers, citations)
     click.echo(f"Wrote {pluralize(len(answers), 'answer')} to {out}.", err=True)
 
 

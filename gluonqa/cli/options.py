@@ -72,6 +72,9 @@ first_stage_option = click.option(
     metavar="MODEL",
     help="A model, such as `bundled`, that shortlists sentences for a transformer to reread.",
 )
+threads_option = click.option(
+    "--threads", type=COUNT, help="The most cores to use.  [default: all]"
+)
 fast_option = click.option("--fast", is_flag=True, help="Of two stages, take the first alone.")
 
 
@@ -106,7 +109,7 @@ def reader_options(command: Callable[..., None]) -> Callable[..., None]:
         first_stage_option,
         fast_option,
         click.option("--device", default="cpu", show_default=True, help="cpu, gpu or gpu:N."),
-        click.option("--threads", type=COUNT, help="The most cores to use.  [default: all]"),
+        threads_option,
         click.option(
             "--precision",
             type=click.Choice(["int8", "float32"]),

@@ -2,6 +2,7 @@
 
 import regex
 
+_REACH = 200  # characters of a sentence on each side of an answer
 _PARAGRAPH_BREAK = regex.compile(r"(?>\r\n?|\n)[^\S\r\n]*+[\r\n]|[\f\u2029]")
 _STOP = regex.compile(
     rf"""(?=[.!?…।؟。！？\r\n\f\u2029])  # so that most characters fail at once
@@ -50,6 +51,17 @@ def sentence_starts(text: str) -> list[int]:
     first = len(text) - len(text.lstrip())
     ends = (each.end() for each in _STOP.finditer(text, first) if _ends_sentence(each))
     return [0, *(end for end in ends if end < len(text))]
+
+
+def find_sentence_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """Give the rest of the sentence before `start`, and after `end`."""
+    first, stop = max(start - _REACH, 0), min(end + _REACH, len(text))
+    ends = [first + each for each in sentence_starts(text[first:stop])[1:]]
+    begin = max((each for each in ends if each <= start), default=None)
+    finish = min((each for each in ends if each >= end), default=None)
+    before = "…" * (first > 0) + text[first:start] if begin is None else text[begin:start]
+    after = text[end:stop] + "…" * (stop < len(text)) if finish is None else text[end:finish]
+    return before.lstrip(), after.rstrip()
 
 
 def _ends_sentence(found: regex.Match[str]) -> bool:

@@ -60,6 +60,17 @@ class Model:
         """False for a pretrained encoder that has yet to be fine-tuned to answer."""
         return not self.is_transformer or "pointers.weight" in (self.weights or {})
 
+    @property
+    def has_relevance_head(self) -> bool:
+        """Whether it is a cross-encoder, which scores how well a passage suits a query."""
+        return "relevance.classifier.weight" in (self.weights or {})
+
+    def without_relevance_head(self) -> Model:
+        """Copy it with only the weights that a reader's network has."""
+        assert self.weights is not None
+        kept = {name: x for name, x in self.weights.items() if not name.startswith("relevance.")}
+        return replace(self, weights=kept)
+
     def with_null_answer(self, null_answer: bool) -> Model:
         """Copy a transformer, with logits that are relative to "no answer" or else its own."""
         assert isinstance(self.config, TransformerConfig)

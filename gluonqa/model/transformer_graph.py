@@ -56,6 +56,25 @@ def build_graph(config: TransformerConfig) -> Graph:
     return Graph(nodes, outputs).prune(outputs)
 
 
+def build_pooling_graph(config: TransformerConfig) -> Graph:
+    """Give only the last state of each window's first token, whose rows are `first_rows`.
+
+    After the last attention no other token matters, which saves most of a layer.
+    """
+    nodes = build_graph(config).nodes
+    at = max(n for n, node in enumerate(nodes) if node.operator == "multi_head_attention")
+    project, add_and_norm, expand, contract, last = nodes[at + 1 : at + 6]
+    attended, (projected, residual, *norm_weights) = project.inputs[0], add_and_norm.inputs
+    narrowed = [
+        Node("gather", {}, [attended, "first_rows"], ["%attended"]),
+        Node("gather", {}, [residual, "first_rows"], ["%residual"]),
+        project._replace(inputs=["%attended", *project.inputs[1:]]),
+        add_and_norm._replace(inputs=[projected, "%residual", *norm_weights]),
+    ]
+    outputs = [Output(last.outputs[0], ["first token"])]
+    return Graph([*nodes[: at + 1], *narrowed, expand, contract, last], outputs).prune(outputs)
+
+
 def _read_template(config: TransformerConfig) -> Graph:
     text = TEMPLATE.read_text()
     for setting, blank in BLANKS.items():

@@ -21,8 +21,8 @@ class Options:
     min_score: float | None
 
     def __post_init__(self) -> None:
-        _check_count(self.top_k, "top_k")
-        _check_count(self.max_answer_tokens, "max_answer_tokens")
+        check_count(self.top_k, "top_k")
+        check_count(self.max_answer_tokens, "max_answer_tokens")
         if self.top_k > sys.maxsize:
             raise InputError("top_k is more than any list can hold. Ask for fewer answers.")
         if self.min_score is None:
@@ -33,7 +33,8 @@ class Options:
             raise InputError(f"min_score is a probability from 0 to 1, not {self.min_score}.")
 
 
-def _check_count(value: object, name: str) -> None:
+def check_count(value: object, name: str) -> None:
+    """Refuse anything but an integer of at least 1."""
     if not isinstance(value, numbers.Integral) or isinstance(value, bool):
         raise TypeError(f"{name} must be an integer, not {value!r}.")
     if int(value) < 1:
@@ -43,7 +44,7 @@ def _check_count(value: object, name: str) -> None:
 def check_threads(threads: int | None) -> None:
     """Refuse anything but None, for all cores, or a count that a machine could have."""
     if threads is not None:
-        _check_count(threads, "threads")
+        check_count(threads, "threads")
         if threads > _MOST_THREADS:
             raise InputError(f"threads must be at most {_MOST_THREADS}.")
 

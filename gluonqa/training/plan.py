@@ -78,7 +78,7 @@ def make_plan(
 
 
 def _open_original(name: Path) -> Model:
-    model = open_model(name)
+    model = open_model(name).without_relevance_head()
     return with_graph(model) if model.has_answer_head else model
 
 

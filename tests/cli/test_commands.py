@@ -6,27 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from gluonqa.cli import main
 from tests.data.mirror import mirror, zipped  # noqa: F401
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 QUESTION = "When did the lighthouse open?"
 FACT = "The Kelvik lighthouse opened in 1874."
-
-
-@pytest.fixture
-def gluonqa(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, checks its exit status, and returns what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as exit_info:
-            main([str(each) for each in arguments])
-        printed = capsys.readouterr()
-        assert exit_info.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_the_demo_learns_its_sample(gluonqa, sample):
@@ -73,16 +57,16 @@ def test_ask_prints_a_list_of_answers_as_json(gluonqa):
         ["--file", "notes/a.txt", "--file", "notes/b.txt", QUESTION],
     ],
 )
-def test_ask_names_the_file_and_line_and_shows_the_sentence(gluonqa, arguments):
+def test_ask_names_the_file_and_line_and_shows_the_passage(gluonqa, arguments):
     Path("notes").mkdir()
     Path("notes/a.txt").write_text("The bridge is made of stone.")
     Path("notes/b.txt").write_text(
         f"Notes\r\n\r\nIt is red. {FACT[:-1]}\x1b. It is tall.", "utf-8-sig"
     )
-    first, second = gluonqa("ask", *arguments).out.splitlines()
+    first, *_, last = gluonqa("ask", *arguments, "--reranker", "none").out.splitlines()
     assert first.startswith("1874  (score 0.")
     assert first.endswith(", notes/b.txt:3)")
-    assert second == "    The Kelvik lighthouse opened in [1874] ."
+    assert last == "    It is red. The Kelvik lighthouse opened in [1874] . It is tall."
 
 
 def test_ask_follows_links_and_names_what_it_cannot_read(gluonqa):
@@ -91,7 +75,7 @@ def test_ask_follows_links_and_names_what_it_cannot_read(gluonqa):
         Path(name).write_text(text)
     Path("notes/linked").symlink_to("../kept")
     Path("notes/old.txt").symlink_to("gone")
-    printed = gluonqa("ask", QUESTION, "--file", "notes", "--json")
+    printed = gluonqa("ask", QUESTION, "--file", "notes", "--json", "--reranker", "none")
     assert [each["source"] for each in json.loads(printed.out)] == ["notes/linked/b.txt"]
     assert printed.err == "Skipped notes/old.txt: a link to gone, which doesn't exist.\n"
 
@@ -108,7 +92,7 @@ def test_ask_says_when_no_answer_is_likely_enough(gluonqa):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("ask Who?", "either --context TEXT or --file PATH"),
+        ("ask Who?", "one of --context TEXT, --file PATH and --index FILE"),
         ("ask Who is it --context text", "Is it in quotes?"),
         ("ask --file data.json data.json", "The question is missing"),
         ("train nonsense --out run --init bundled", "no preset 'nonsense'"),

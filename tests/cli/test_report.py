@@ -6,10 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.test_commands import gluonqa  # noqa: F401
 from tests.disk import snapshot
-
-# ruff: noqa: F811
 
 
 def test_evaluate_prints_the_breakdown_as_tables_and_as_json(gluonqa, sample, tiny_model):

@@ -8,10 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.test_commands import gluonqa  # noqa: F401
-
-# ruff: noqa: F811
-
 COMMANDS = [
     "ask Who? --context text --model PATH",
     "ask Who? --file PATH",

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from gluonqa.data.sentences import sentence_starts
+from gluonqa.data.sentences import find_sentence_around, sentence_starts
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,20 @@ def test_a_long_run_of_anything_takes_no_quadratic_time(unit):
     began = time.process_time()
     sentence_starts(f"It ended.{unit * 30_000}x")
     assert time.process_time() - began < 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("First. It is X here. Last.", ("It is ", " here.")),
+        (
+            "By J. Lee, e.g. in the U.S. Army, X too. Next",
+            ("By J. Lee, e.g. in the U.S. Army, ", " too."),
+        ),
+        ("Title\r\n\r\nwrapped\r\nX line\r\n\r\nNext", ("wrapped\r\n", " line")),
+        ("一。二X三。四", ("二", "三。")),
+        ("a" * 300 + "X" + "b" * 300, ("…" + "a" * 200, "b" * 200 + "…")),
+    ],
+)
+def test_the_sentence_around_an_answer(text, expected):
+    assert find_sentence_around(text, text.index("X"), text.index("X") + 1) == expected

@@ -9,7 +9,7 @@ import pytest
 from gluonqa import train
 from gluonqa.data.formats import read_data
 from gluonqa.errors import InputError
-from tests.cli.test_commands import gluonqa  # noqa: F401
+from tests.cli.conftest import gluonqa  # noqa: F401
 from tests.training.test_format1 import STOPPED
 
 SETTINGS = {"max_steps": 1, "null_answer": True}

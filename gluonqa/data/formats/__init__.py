@@ -20,6 +20,7 @@ def read_examples(
     columns: Mapping[str, str] | None = None,
     need_answers: bool = True,
     skip_blank: bool = False,
+    need_contexts: bool = True,
 ) -> Dataset:
     """Read a file of questions in any of the formats.
 
@@ -28,11 +29,12 @@ def read_examples(
         columns: The file's names for our columns, such as {"question": "Frage"}.
         need_answers: Whether the file must have a column of answers.
         skip_blank: Whether to leave out the questions whose answer is blank.
+        need_contexts: Whether it must have contexts. Any that is missing is then empty.
     """
-    required = ("question", "context", "answer") if need_answers else ("question", "context")
+    required = ["question", *["context"] * need_contexts, *["answer"] * need_answers]
     names = Columns(path, required, columns or {})
     records = read_records(path, read_bytes(path), names, json_records)
-    return assemble(path, records, need_answers, skip_blank)
+    return assemble(path, records, need_answers, skip_blank, need_contexts)
 
 
 def read_data(path: Path, columns: Mapping[str, str] | None = None) -> list[Example]:

@@ -27,7 +27,7 @@ class Dataset:
 
 
 def assemble(
-    path: Path, records: Iterable[Record], need_answers: bool, skip_blank: bool
+    path: Path, records: Iterable[Record], need_answers: bool, skip_blank: bool, need_contexts: bool
 ) -> Dataset:
     """Merge a file's records into examples with unique ids, and locate their answers.
 
@@ -36,9 +36,10 @@ def assemble(
         records: Its questions, as it has them.
         need_answers: Whether to report problems with the answers, rather than ignore them.
         skip_blank: Whether to leave out the questions whose answer is blank.
+        need_contexts: Whether to leave out those whose context is.
     """
     summary = Summary()
-    questions = parse_questions(path, records, summary)
+    questions = parse_questions(path, records, summary, need_contexts)
     if are_ranges((each.labels, each.context) for each in questions):
         for each in questions:
             if (ranges := parse_ranges(each.labels)) is not None:

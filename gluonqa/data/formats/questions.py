@@ -32,8 +32,10 @@ class Question:
     records: list[Record]  # the rows that give it, if the file is flat
 
 
-def parse_questions(path: Path, records: Iterable[Record], summary: Summary) -> list[Question]:
-    """Parse each record. Those with a blank question or context are only noted in `summary`."""
+def parse_questions(
+    path: Path, records: Iterable[Record], summary: Summary, need_contexts: bool
+) -> list[Question]:
+    """Parse each record. Those that lack a question or a needed context are only noted."""
     questions = []
     contexts: dict[str, str] = {}
     for number, record in enumerate(records, 1):
@@ -45,7 +47,7 @@ def parse_questions(path: Path, records: Iterable[Record], summary: Summary) -> 
             if (context := contexts.get(written)) is None:
                 context = strip_marker(written)
                 context = contexts[written] = context if has_tokens(context) else ""
-            if not context or not has_tokens(text):
+            if (need_contexts and not context) or not has_tokens(text):
                 summary.add(Note.NO_CONTEXT if has_tokens(text) else Note.NO_QUESTION, place)
                 continue
             title = _read_field(fields, "title").strip()

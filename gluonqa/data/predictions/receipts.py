@@ -1,4 +1,4 @@
-"""What `predict` last wrote to each path, noted in the cache.
+"""What `predict` or `extract` last wrote to each path, noted in the cache.
 
 A file's layout can't show that it is ours: a corrected answer looks like any other, and SQuAD's
 JSON has no room for a mark. A hash of the content can, in every format.
@@ -57,7 +57,7 @@ def check_replaceable(path: Path) -> None:
         if find_receipt(path, read_bytes(path)) is not None:
             return
     raise InputError(
-        f"{path} exists, and isn't predict's own output or has been changed since. "
+        f"{path} exists, and isn't gluonqa's own output or has been changed since. "
         "Choose another name, or pass --overwrite to replace it."
     )
 

@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ from gluonqa.data.predictions.table_files import ENCODERS, XLSX_ROWS, Table
 from gluonqa.data.sources import suffix
 from gluonqa.errors import InputError
 from gluonqa.files import atomic_write_bytes
+
+type Columns = Mapping[str, Sequence[Any]]  # by name, with a cell for each example
 
 _UNWRITTEN = (".xls", ".xlsb", ".xlsm", ".ods", ".arrow", ".feather")  # tables, but not ours
 
@@ -52,15 +54,20 @@ def check_format(path: Path, dataset: Dataset) -> None:
         raise InputError(f"{path} can't hold {rows:,} rows. End its name in .csv or .parquet.")
 
 
-def write_predictions(path: Path, dataset: Dataset, answers: Sequence[Prediction | None]) -> None:
+def write_predictions(
+    path: Path,
+    dataset: Dataset,
+    answers: Sequence[Prediction | None],
+    citations: Columns | None = None,
+) -> None:
     """Write a table if the path's ending names one, and otherwise JSON. None is no answer.
 
-    A table also gets the other columns of the dataset's file.
+    A table also gets any `citations`, and the other columns of the dataset's file.
     """
     examples = dataset.examples
     pairs = list(zip(examples, answers, strict=True))
     if encode := ENCODERS.get(suffix(path)):
-        content = encode(_tabulate(pairs, dataset.rows))
+        content = encode(_tabulate(pairs, dataset.rows, citations or {}))
         positional = frozenset[str]()  # a row has its question, and keeps it when it is edited
     else:
         texts = {example.id: found.answer if found else "" for example, found in pairs}
@@ -80,21 +87,25 @@ def write_predictions(path: Path, dataset: Dataset, answers: Sequence[Prediction
 
 
 def _tabulate(
-    pairs: list[tuple[Example, Prediction | None]], rows: dict[str, list[Record]]
+    pairs: list[tuple[Example, Prediction | None]],
+    rows: dict[str, list[Record]],
+    citations: Columns,
 ) -> Table:
     """Our columns, then the user's, with a row for each of theirs."""
-    kept = _name_kept_columns([record for records in rows.values() for record in records])
-    table: Table = [[*OUTPUT_COLUMNS, *kept.values()]]
-    for example, found in pairs:
+    header = [*OUTPUT_COLUMNS, *citations]
+    kept = _name_kept_columns([record for records in rows.values() for record in records], header)
+    table: Table = [[*header, *kept.values()]]
+    for number, (example, found) in enumerate(pairs):
         ours: list[Any] = [example.id, example.question, "", None, None, None]
         if found:
             ours[2:] = found.answer, float(found.score), int(found.start), int(found.end)
+        ours += [column[number] for column in citations.values()]
         theirs = [record.cells for record in rows.get(example.id, ())] or [{}]
         table += ([*ours, *map(cells.get, kept)] for cells in theirs)
     return table
 
 
-def _name_kept_columns(records: list[Record]) -> dict[str, str]:
+def _name_kept_columns(records: list[Record], header: list[str]) -> dict[str, str]:
     """The user's columns, each with a name that can't be taken for one of ours."""
     theirs = dict.fromkeys(name for record in records for name in record.cells)
     roles = {name: ours for record in records for ours, name in record.names.items()}
@@ -107,7 +118,7 @@ def _name_kept_columns(records: list[Record]) -> dict[str, str]:
         renamed = name
         if normalize_name(name) == "answer" and roles.get(name) == "answer":
             renamed = "gold_answer"
-        elif normalize_name(name) in OUTPUT_COLUMNS or is_prediction_column(name):
+        elif normalize_name(name) in header or is_prediction_column(name):
             renamed = f"input_{name}"
         while renamed != name and (renamed in theirs or renamed in kept.values()):
             renamed = f"input_{renamed}"

@@ -10,14 +10,16 @@ from typing import NamedTuple
 lazy from urllib.parse import quote
 
 lazy import huggingface_hub
+lazy from huggingface_hub import constants as hub_settings
 
 from gluonqa.data.cache import cache_folder
 from gluonqa.errors import InputError
 lazy from gluonqa.model.checkpoint.families import read_architecture
 
 HUB_PREFIX = "hf:"
-_CONVERSIONS = "models-1"  # raise it when conversion changes, so that no earlier result is used
+_CONVERSIONS = "models-2"  # raise it when conversion changes, so that no earlier result is used
 _CONFIG = "config.json"
+_LONGEST_WAIT = 86_400  # seconds. The client overflows on the years by which people say "no limit"
 _HUB_NAME = re.compile(r"(?P<repository>(?:\w[\w.-]*/)?\w[\w.-]*)(?:@(?P<revision>\w[\w./-]*))?")
 _HUB_ADDRESS = re.compile(r"(?:https?:/+)?(?:www\.)?(?:huggingface|hf)\.co/|hf:/*", re.IGNORECASE)
 _PATTERNS = [  # of the files that conversion reads; none is code or a pickle
@@ -60,6 +62,8 @@ class HubSource(NamedTuple):
         return self._download(_PATTERNS)
 
     def _download(self, patterns: list[str]) -> Path:
+        for timeout in "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT":
+            setattr(hub_settings, timeout, min(getattr(hub_settings, timeout), _LONGEST_WAIT))
         try:
             return Path(
                 huggingface_hub.snapshot_download(

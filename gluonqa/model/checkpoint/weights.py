@@ -11,6 +11,7 @@ from gluonqa.model.checkpoint.families import CheckpointConfig
 from gluonqa.model.model import Weights
 
 _HEAD = "qa_outputs"
+_POOLER, _CLASSIFIER = "pooler.dense", "classifier"  # of BERT; with one class, a reranker's head
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}  # of a layer norm's parameters
 
 
@@ -33,7 +34,7 @@ class WeightConverter:
         return table[:pieces]
 
     def convert_weights(self) -> Weights:
-        """Give the network's weights, with no pointers if the checkpoint has no answer head."""
+        """Give the network's weights, with the head for answers or relevance that it has."""
         hidden, inner = self._config.hidden_size, self._config.feed_forward_size
         shapes = {"feed_forward.expand": (inner, hidden), "feed_forward.contract": (hidden, inner)}
         weights = self._convert_embedding()
@@ -44,6 +45,10 @@ class WeightConverter:
                 weights |= self._convert_module(f"layers.{number}.{ours}", sources, shape)
         if f"{_HEAD}.weight" in self._tensors:
             weights |= self._convert_module("pointers", [_HEAD], (2, hidden))
+        classes = self._tensors.get(f"{_CLASSIFIER}.weight", ())
+        if f"{_POOLER}.weight" in self._tensors and len(classes) == 1:
+            weights |= self._convert_module("relevance.pooler", [_POOLER], (hidden, hidden))
+            weights |= self._convert_module("relevance.classifier", [_CLASSIFIER], (1, hidden))
         return weights
 
     def _convert_embedding(self) -> Weights:

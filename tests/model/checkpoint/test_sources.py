@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import huggingface_hub
 import pytest
+from huggingface_hub import constants
 
 from gluonqa.data import tensor_files
 from gluonqa.errors import InputError
@@ -107,3 +108,9 @@ def test_damage_to_a_mapped_conversion_is_found_and_deleting_it_cures_that(hub, 
         open_model("hf:ada/tiny")
     shutil.rmtree(path.parent)
     assert open_model("hf:ada/tiny").has_answer_head
+
+
+def test_a_timeout_of_years_is_cut_to_one_that_a_socket_can_take(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    model_folder("hf:ada/tiny")
+    assert 3600 < constants.HF_HUB_ETAG_TIMEOUT < 2**31 / 1000

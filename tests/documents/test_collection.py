@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from gluonqa.data.documents import around, describe_skipped, line_number, read_documents
+from gluonqa.documents.collection import find_files
+from gluonqa.documents.index_updates import index_in_memory
 from gluonqa.errors import InputError
+
+
+def read_documents(paths):
+    """Gives each file's text by its name, and the lines about what was skipped."""
+    index = index_in_memory(collection := find_files(paths))
+    passages = map(index.read_passage, index.list_ids(100))
+    return {each.source: each.text for each in passages}, collection.describe_skipped()
 
 
 def test_a_folder_gives_its_text_files_once_and_names_the_rest(tmp_path):
@@ -14,8 +22,11 @@ def test_a_folder_gives_its_text_files_once_and_names_the_rest(tmp_path):
         (tmp_path / name).write_text(name)
     texts, skipped = read_documents([tmp_path, tmp_path / "deep/../a.txt"])
     assert texts == {str(tmp_path / name): name for name in ("a.txt", "deep/B.MD")}
-    assert [each.path.name for each in skipped] == [".git", "log", "photo.png"]
-    assert list(read_documents([tmp_path / "log"]).texts.values()) == ["log"]
+    assert skipped == [
+        f"Skipped, as hidden: {tmp_path / '.git'}",
+        f"Skipped, as not named as a document: {tmp_path / 'log'}, {tmp_path / 'photo.png'}",
+    ]
+    assert list(read_documents([tmp_path / "log"])[0].values()) == ["log"]
 
 
 @pytest.fixture
@@ -56,7 +67,7 @@ def test_a_file_with_several_ways_to_it_is_read_once_by_its_own_name(notes):
 def test_an_entry_that_cannot_be_read_is_named_with_its_cause(notes, make, reason):
     make(notes / "odd.txt")
     texts, skipped = read_documents([notes])
-    (line,) = describe_skipped(skipped)
+    (line,) = skipped
     assert line.startswith("Skipped notes/odd.txt: ")
     assert reason in line
     assert list(texts) == ["notes/a.txt"]
@@ -73,44 +84,30 @@ def test_an_entry_without_permission_is_named(notes, monkeypatch, method, name):
 
     monkeypatch.setattr(Path, method, refuse)
     texts, skipped = read_documents([Path("elsewhere")])
-    (line,) = describe_skipped(skipped)
+    (line,) = skipped
     assert line.startswith(f"Skipped elsewhere/{name}: Permission denied")
     assert len(texts) == 1
     with pytest.raises(InputError, match="Permission denied"):
-        read_documents([notes, Path("elsewhere", name)])
+        read_documents([Path("elsewhere", name)])
 
 
 def test_many_files_of_other_kinds_take_one_line(notes):
     for number in range(25):
         (notes / f"{number}.png").touch()
-    (line,) = describe_skipped(read_documents([notes]).skipped)
-    assert line.startswith("Skipped, as not named as text: notes/0.png, ")
+    (line,) = read_documents([notes])[1]
+    assert line.startswith("Skipped, as not named as a document: notes/0.png, ")
     assert line.endswith(" and 5 more")
 
 
 def test_a_folder_without_text_files_is_an_error(tmp_path):
-    with pytest.raises(InputError, match="holds no file that ends in"):
+    with pytest.raises(InputError, match="its files that end in"):
         read_documents([tmp_path])
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-def test_lines_are_counted_with_any_ending(end):
-    text = end.join(["one", "", "three"])
-    assert [line_number(text, text.index(word)) for word in ("one", "three")] == [1, 3]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("First. It is X here. Last.", ("It is ", " here.")),
-        (
-            "By J. Lee, e.g. in the U.S. Army, X too. Next",
-            ("By J. Lee, e.g. in the U.S. Army, ", " too."),
-        ),
-        ("Title\r\n\r\nwrapped\r\nX line\r\n\r\nNext", ("wrapped\r\n", " line")),
-        ("一。二X三。四", ("二", "三。")),
-        ("a" * 300 + "X" + "b" * 300, ("…" + "a" * 200, "b" * 200 + "…")),
-    ],
-)
-def test_the_sentence_around_an_answer(text, expected):
-    assert around(text, text.index("X"), text.index("X") + 1) == expected
+def test_a_named_file_that_cannot_be_read_stops_nothing_but_a_missing_one_does(notes):
+    Path("scan.pdf").write_bytes(b"%PDF-1.4")
+    texts, (line,) = read_documents([notes, "scan.pdf"])
+    assert list(texts) == ["notes/a.txt"]
+    assert line.startswith("Skipped scan.pdf: it ")
+    with pytest.raises(InputError, match="No such file"):
+        find_files([notes, "absent.txt"])
