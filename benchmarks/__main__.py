@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import (
     answering,
+    documents,
     inference,
     interfaces,
     memory,
@@ -28,6 +29,7 @@ PARTS = {
     "fine-tuning": transformer_training.report,
     "memory": memory.report,
     "answering": answering.report,
+    "documents": documents.report,
     "inference": inference.report,
     "transformer": transformer.report,
     "interfaces": interfaces.report,

@@ -6,10 +6,15 @@ lazy from gluonqa import Reader, pipeline
 
 class OurReader(TextToAnswer):
     def __init__(
-        self, pairs: list[Pair], together: bool, model: str | None, precision: str
+        self,
+        pairs: list[Pair],
+        together: bool,
+        model: str | None,
+        precision: str,
+        fast: bool = False,
     ) -> None:
         super().__init__(pairs, together)
-        self._reader = Reader.load(model, precision=precision)
+        self._reader = Reader.load(model, precision=precision, fast=fast)
 
     def answer(self, pairs: list[Pair]) -> list[str]:
         return [each[0].answer for each in self._reader.answer_batch(pairs, min_score=0)]

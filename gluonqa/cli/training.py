@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gluonqa.cli.options import COUNT, PATH, columns_option, plugin_option
+from gluonqa.cli.options import COUNT, PATH, columns_option, fast_option, plugin_option
 from gluonqa.errors import InputError
 lazy from gluonqa import training
 
@@ -32,6 +32,7 @@ lazy from gluonqa import training
 @click.option(
     "--init", metavar="MODEL", help="Fine-tune this model: a folder, `bundled` or hf:OWNER/NAME."
 )
+@fast_option
 @click.option("--teacher", type=PATH, help="Logits to distill, from scripts/ask_teacher.py.")
 @click.option("--resume", is_flag=True, help="Go on with the run in --out.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in --out.")

@@ -36,6 +36,7 @@ _WEIGHTS = "weights.safetensors"
 _GRAPH = "graph.json"
 MODEL_FILES = DESCRIPTION, _VOCABULARY, _VECTORS, _WEIGHTS, _GRAPH  # any other is its user's
 _FIRST_STAGE = "first_stage."  # begins the names of that model's files, in the same folder
+ALL_STAGES_FILES = *MODEL_FILES, *(_FIRST_STAGE + name for name in MODEL_FILES)
 
 
 class _Description(Settings):
@@ -156,7 +157,7 @@ def load_model(folder: Path, fast: bool = False) -> Model:
 
 def _identify_files(folder: Path) -> list[tuple[Path, int, int]]:
     found = []
-    for name in MODEL_FILES:
+    for name in ALL_STAGES_FILES:
         with suppress(OSError, ValueError):
             status = (path := find_latest(folder / name)).stat()
             found.append((path, status.st_ino, status.st_mtime_ns))

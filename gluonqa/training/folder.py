@@ -15,7 +15,7 @@ from gluonqa.errors import InputError
 from gluonqa.files import check_path, find_latest, remove_partials, replace_together
 from gluonqa.locks import hold_lock
 from gluonqa.model.model import Model
-from gluonqa.model.storage import DESCRIPTION, MODEL_FILES, holds_model, save_model
+from gluonqa.model.storage import ALL_STAGES_FILES, DESCRIPTION, holds_model, save_model
 from gluonqa.training.checkpoints import (
     Checkpoint,
     Progress,
@@ -98,7 +98,7 @@ class RunFolder(RunFiles):
         return [self.checkpoint, self.metrics, self.record]
 
     def _model_files(self) -> list[Path]:
-        return [self.model / name for name in MODEL_FILES]
+        return [self.model / name for name in ALL_STAGES_FILES]
 
     def read_record(self) -> Record:
         """Read and validate config.json, or raise InputError if it is missing or damaged."""

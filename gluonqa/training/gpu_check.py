@@ -18,7 +18,7 @@ from gluonqa.config import (
 from gluonqa.config.presets import TRANSFORMER_TRAINING
 from gluonqa.data.demo import demo_sample
 from gluonqa.model.model import Model
-from gluonqa.model.storage import BUNDLED, load_model, model_folder, save_model
+from gluonqa.model.storage import BUNDLED, load_model, open_model, save_model
 from gluonqa.ops.selfcheck import check_operators
 from gluonqa.reader import Reader
 from gluonqa.reader.datasets import list_pairs
@@ -90,8 +90,8 @@ def _check_step(start: Callable[[], _Start], devices: Devices) -> str:
 
 
 def _check_saved_model(devices: Devices) -> str:
-    """The bundled reader goes onto the device, into a folder, and then answers on both."""
-    bundled, examples = load_model(model_folder(BUNDLED)), demo_sample().train[:_QUESTIONS]
+    """The compact reader goes onto the device, into a folder, and then answers on both."""
+    bundled, examples = open_model(BUNDLED, fast=True), demo_sample().train[:_QUESTIONS]
     trainer = Trainer(bundled, ["a"], preset("compact").training, 1, devices)
     with tempfile.TemporaryDirectory() as folder:
         save_model(trainer.model(), Path(folder))
@@ -99,7 +99,7 @@ def _check_saved_model(devices: Devices) -> str:
     pairs = list_pairs(examples)
     found, expected = (
         [best for (best,) in reader.answer_batch(pairs)]
-        for reader in (Reader(saved, devices), Reader.load())
+        for reader in (Reader(saved, devices), Reader.load(fast=True))
     )
     if [each.answer for each in found] != [each.answer for each in expected]:
         raise ValueError(f"it answers {found}, and the CPU {expected}")

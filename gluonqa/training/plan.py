@@ -47,6 +47,7 @@ def make_plan(
     settings: Mapping[str, object],
     sources: Sources,
     resumed: Record | None,
+    fast: bool = False,
 ) -> Plan:
     """Start from a record, a model or a preset; then apply the recipe and `settings`.
 
@@ -56,6 +57,7 @@ def make_plan(
         settings: The caller's overrides, which take precedence.
         sources: The inputs that the caller gave.
         resumed: The record of the run to resume, if any.
+        fast: Whether to fine-tune the first of two stages. A preset or a record may say so too.
     """
     recipe = read_recipe(recipe_path) if recipe_path else {}
     earlier, changes = (recipe, {}) if isinstance(recipe, Record) else (resumed, recipe)
@@ -64,9 +66,13 @@ def make_plan(
     if resumed and not sources.blank_answers:
         sources = sources.model_copy(update={"blank_answers": _blank_answers_of(resumed)})
     _check_sources(sources)
-    original = _open_original(sources.init) if sources.init else None
+    if fast and not sources.init:
+        raise InputError("--fast chooses the first stage of the model of --init. Give that too.")
+    name = name or in_recipe
+    fast = fast or bool(name or (earlier and not isinstance(earlier.model, TransformerConfig)))
+    original = _open_original(sources.init, fast) if sources.init else None
 
-    name, config = _choose_base_config(name or in_recipe, earlier, original, sources.demo)
+    name, config = _choose_base_config(name, earlier, original, sources.demo)
     config = with_overrides(with_overrides(config, changes), settings)
     check_registered(config.model)
     if original:
@@ -77,8 +83,8 @@ def make_plan(
     return Plan(Record(**dict(config), preset=name, sources=sources, hashes=hashes), original)
 
 
-def _open_original(name: Path) -> Model:
-    model = open_model(name).without_relevance_head()
+def _open_original(name: Path, fast: bool) -> Model:
+    model = open_model(name, fast).without_relevance_head()
     return with_graph(model) if model.has_answer_head else model
 
 

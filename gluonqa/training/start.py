@@ -46,6 +46,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     config: PathLike | None = None,
     init: PathLike | None = None,
+    fast: bool = False,
     teacher: PathLike | None = None,
     devices: Sequence[str] = ("cpu",),
     resume: bool = False,
@@ -69,6 +70,7 @@ def train(
         config: A run's config.json, or a JSON file of settings by name.
         init: What to fine-tune: a model's folder, "bundled", or a transformer as "hf:OWNER/NAME"
             or as a checkpoint's folder.
+        fast: If `init` has two stages, fine-tune the first alone, rather than the second.
         teacher: A teacher's logits to distill, from scripts/ask_teacher.py.
         devices: "cpu", or GPUs such as ["gpu:0", "gpu:1"], which share each batch.
         resume: Go on with the run in `out`.
@@ -102,7 +104,7 @@ def train(
         if resume and not existing:
             say(f"There is no run in {out} yet, so this one starts from the beginning.")
         resumed = folder.read_record() if existing and resume else None
-        plan = make_plan(preset, _absolute(config), settings or {}, sources, resumed)
+        plan = make_plan(preset, _absolute(config), settings or {}, sources, resumed, fast)
         if resumed:
             check_resumable(resumed, plan.record)
         if resumed and resumed.devices != names:
