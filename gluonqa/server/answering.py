@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from gluonqa.reader import Reader
 from gluonqa.reader.arguments import check_question
 from gluonqa.reader.reader import select_answers
-from gluonqa.server.messages import Asked, Found, Query, Question, convert_explanation
+from gluonqa.server.messages import Asked, Found, OpenQuery, Query, Question, convert_explanation
 
 _FIELDS = tuple(Found.model_fields)
 
@@ -47,7 +47,7 @@ class Answerer:
         found = (self.reader.explain(q.question, q.context, self._cap(q), q.at) for q in questions)
         return [convert_explanation(each).model_dump_json() for each in found]
 
-    def _min_score(self, query: Query) -> float | None:
+    def _min_score(self, query: OpenQuery) -> float | None:
         return self.min_score if query.min_score is None else query.min_score
 
     def _cap(self, asked: Asked) -> int | None:

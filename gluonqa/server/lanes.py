@@ -4,13 +4,14 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from gluonqa.server.batching import RequestBatcher, Work
-from gluonqa.server.messages import Asked
+from gluonqa.server.messages import Asked, Search
 
 _OVERHEAD = 1000  # characters: about what a question costs, however short its text
+_COLLECTION_COST = 100_000  # as the longest text, however many passages there are
 _LANE_ENDS = 5000 + _OVERHEAD, 25_000 + _OVERHEAD  # a third lane takes the rest
 
 
-class Lanes[Job: Asked, Result]:
+class Lanes[Job: Asked | Search, Result]:
     """A `RequestBatcher`, with these arguments, for each class of length.
 
     Each has its own thread, and the operating system shares the cores among those that have work.
@@ -33,5 +34,7 @@ class Lanes[Job: Asked, Result]:
         return await self._lanes[bisect_left(_LANE_ENDS, sum(map(_estimate_cost, jobs)))](jobs)
 
 
-def _estimate_cost(asked: Asked) -> int:
-    return len(asked.question) + len(asked.context) + _OVERHEAD
+def _estimate_cost(job: Asked | Search) -> int:
+    if isinstance(job, Search) or job.context is None:
+        return _COLLECTION_COST
+    return len(job.question) + len(job.context) + _OVERHEAD

@@ -2,6 +2,7 @@
 
 import gc
 import ipaddress
+import logging
 import signal
 import socket
 from collections.abc import Callable
@@ -34,6 +35,7 @@ def serve(answerer: Answerer, host: str, port: int, announce: Callable[[str], No
         # Uvicorn passes a signal on once it has stopped, which by default would kill the process.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        logging.getLogger("gluonqa").setLevel(logging.WARNING)  # at INFO, a search logs its query
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
         gc.freeze()  # or each full collection walks all of MXNet's modules, while requests wait
         server.run([listener])

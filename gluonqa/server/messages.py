@@ -2,13 +2,13 @@
 
 from typing import Annotated, Self
 
-from fastapi import Body
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from gluonqa.data.tokens import has_tokens
 from gluonqa.reader import Explanation, Token
 
 MAX_BODY_BYTES = 2**20
+MAX_BATCH_ITEMS = 1000
 
 
 def _require_text(text: str) -> str:
@@ -17,19 +17,26 @@ def _require_text(text: str) -> str:
     return text
 
 
+_Line = Annotated[str, Field(max_length=500), AfterValidator(_require_text)]
+_Context = Annotated[str, Field(max_length=100_000), AfterValidator(_require_text)]
+_Count = Annotated[int, Field(ge=1, le=20)]
+_STRICT = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
 class Asked(BaseModel):
-    """A question, and the text that holds its answer."""
+    """A question, and perhaps the text that holds its answer."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    model_config = _STRICT
 
-    question: Annotated[str, Field(max_length=500), AfterValidator(_require_text)]
-    context: Annotated[str, Field(max_length=100_000), AfterValidator(_require_text)]
+    question: _Line
+    context: _Context | None = Field(None, description="The default is the server's documents.")
     max_answer_tokens: int | None = Field(None, ge=1, description="The default is the server's.")
 
 
 class Question(Asked):
     """A question and its text, with the place in that whose attention to give."""
 
+    context: _Context
     at: int | None = Field(None, ge=0, description="An answer's start. The default is the best's.")
 
     @model_validator(mode="after")
@@ -39,14 +46,26 @@ class Question(Asked):
         return self
 
 
-class Query(Asked):
-    """A question and its text, with how many answers to give and the least score to accept."""
+class OpenQuery(Asked):
+    """A question about a text or the documents, with how many answers to give and how likely."""
 
-    top_k: int = Field(1, ge=1, le=20)
+    top_k: _Count = 1
     min_score: float | None = Field(None, ge=0, le=1, description="The default is the server's.")
 
 
-Queries = Annotated[list[Query], Body(max_length=1000)]
+class Query(OpenQuery):
+    """A question and its text, with how many answers to give and the least score to accept."""
+
+    context: _Context
+
+
+class Search(BaseModel):
+    """A question or some keywords, with how many passages to give."""
+
+    model_config = _STRICT
+
+    query: _Line
+    top_k: _Count = 3
 
 
 class Found(BaseModel):
@@ -55,6 +74,31 @@ class Found(BaseModel):
     answer: str
     start: int
     end: int
+    score: float = Field(description="The probability that the answer is right.")
+
+
+class FoundPassage(BaseModel):
+    """A passage of the documents. A place that its file's format lacks is null."""
+
+    text: str
+    source: str = Field(description="The file.")
+    heading: str | None
+    page: int | None
+    line: int | None = Field(description="Or the row of a sheet.")
+    sheet: str | None
+    place: str = Field(description="The place in the file, in words.")
+    stale: bool = Field(description="Whether the file has changed since it was indexed.")
+    score: float = Field(description="How well the passage suits the query.")
+
+
+class FoundInPassage(FoundPassage):
+    """`answer` is `text` from `text_start` to before `text_end`, in Unicode code points."""
+
+    answer: str
+    text_start: int
+    text_end: int
+    start: int | None = Field(description="In the file, if that holds the answer as plain text.")
+    end: int | None
     score: float = Field(description="The probability that the answer is right.")
 
 

@@ -19,6 +19,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {  # for the OpenAPI description
         413: f"A text or a batch is too long, or the body is over {MAX_BODY_BYTES:,} bytes.",
         415: "The Content-Type is not application/json.",
         422: "A field is missing, unknown, blank or out of range, or the model can't take it.",
+        500: "The server failed, or can't read its index.",
         503: "The server is full, or is shutting down.",
     }.items()
 }

@@ -5,6 +5,8 @@ import json
 import time
 from contextlib import closing
 
+from prometheus_client.parser import text_string_to_metric_families
+
 GOOD = {"question": "When did the lighthouse open?", "context": "🙂 The lighthouse opened in 1874."}
 WAIT = GOOD | {"question": "Wait"}  # which `GatedAnswerer` holds
 JSON = {"Content-Type": "application/json"}
@@ -35,6 +37,14 @@ def receive(connection):
 
 def call(url, path, body=None, headers=JSON):
     return receive(send(url, path, body, headers))
+
+
+def scrape(url, name):
+    """The metric's values, by their labels' values."""
+    with closing(send(url, "/metrics")) as connection:
+        families = text_string_to_metric_families(connection.getresponse().read().decode())
+    samples = (each for family in families for each in family.samples if each.name == name)
+    return {" ".join(each.labels.values()): each.value for each in samples}
 
 
 def wait_until(condition):

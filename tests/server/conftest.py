@@ -7,8 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from gluonqa import Index, Reader
 from gluonqa.server.app import make_app
+from gluonqa.server.consulting import CollectionAnswerer
 from gluonqa.server.listening import make_server
+from tests.server.documents import DOCUMENTS
 
 
 @pytest.fixture(scope="session")
@@ -16,9 +19,9 @@ def serving(tiny_model):
     """Starts `gluonqa serve` on a free port, and gives its process and URL."""
 
     @contextmanager
-    def start():
+    def start(*options):
         command = [sys.executable, "-m", "gluonqa", "serve", "--model", tiny_model, "--port", "0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True) as process:
             try:
                 yield process, process.stderr.readline().removeprefix("Serving on ").strip()
             finally:
@@ -51,6 +54,35 @@ def serve_here():
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Three documents, of which one has markup for a name."""
+    (folder := tmp_path / "documents").mkdir()
+    for name, text in DOCUMENTS.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture
+def index_path(tmp_path):
+    return tmp_path / "private.index"
+
+
+@pytest.fixture
+def index(folder, index_path):
+    return Index.build([folder], index_path, reranker=None)
+
+
+@pytest.fixture(scope="session")
+def reader(tiny_model):
+    return Reader.load(tiny_model)
+
+
+@pytest.fixture
+def collection_url(serve_here, reader, index):
+    return serve_here(CollectionAnswerer(reader, index=index)).url
 
 
 class GatedAnswerer:

@@ -32,11 +32,6 @@ BAD = [
 ]
 
 
-@pytest.fixture(scope="module")
-def reader(tiny_model):
-    return Reader.load(tiny_model)
-
-
 @pytest.mark.parametrize("context", ["Mail ada.moss@example.org", "Owner: Ada\nManager: Tom"])
 def test_answers_are_neither_cut_nor_joined(url, context):
     status, found = call(url, "/answer", {"question": "Who?", "context": context, "top_k": 20})

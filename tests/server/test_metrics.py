@@ -1,16 +1,4 @@
-from contextlib import closing
-
-from prometheus_client.parser import text_string_to_metric_families
-
-from tests.server.clients import GOOD, JSON, call, occupy, send, wait_for_queue, wait_until
-
-
-def scrape(url, name):
-    """The metric's values, by their labels' values."""
-    with closing(send(url, "/metrics")) as connection:
-        families = text_string_to_metric_families(connection.getresponse().read().decode())
-    samples = (each for family in families for each in family.samples if each.name == name)
-    return {" ".join(each.labels.values()): each.value for each in samples}
+from tests.server.clients import GOOD, JSON, call, occupy, scrape, send, wait_for_queue, wait_until
 
 
 def test_requests_are_counted_by_route_and_status_and_questions_by_outcome(server):

@@ -7,15 +7,13 @@ import pytest
 from gluonqa import Reader
 from gluonqa.server.answering import Answerer
 from gluonqa.server.messages import Query
-from tests.browser import NARROW, browser, note_requests, page  # noqa: F401
+from tests.browser import browser, note_requests, page  # noqa: F401
 from tests.checkpoints import write_checkpoint
+from tests.server.browsing import expect, hold, narrow_only, read_marked_columns, wait_for_requests
 
 # ruff: noqa: F811
 
 pytestmark = pytest.mark.slow
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=30_000)
-narrow_only = pytest.mark.parametrize("page", [NARROW], ids=["narrow"], indirect=True)
 
 QUESTION = "When did the <b>$lighthouse$ open? 🙂"
 CONTEXT = "👩‍🔬🇳🇴 <img src=x> $& $1 𝒳\n\nThe Kelvik lighthouse opened in 1874. " + "long" * 40
@@ -59,23 +57,6 @@ def script(page, *answers, score=0.8, abstains=False):
         route.fulfill(json=found)
 
     page.route("**/answer", respond)
-
-
-def hold(page, path):
-    """List the requests for a path, which get no response until the test gives one."""
-    routes = []
-    page.route(f"**/{path}", lambda route: routes.append(route))
-    return routes
-
-
-def wait_for_requests(page, routes, count):
-    while len(routes) < count:
-        page.wait_for_timeout(10)
-
-
-def read_marked_columns(page):
-    page.wait_for_selector("#map .chosen")
-    return "".join(page.locator("#map .chosen").all_text_contents())
 
 
 @pytest.fixture(autouse=True)

@@ -1,16 +1,19 @@
 // From the form to a result: answers, or "no answer" with the best guess on request.
-import { formatScore, showAnswers } from "./answers.js";
+import { describeAnswer, showAnswers } from "./answers.js";
 import { Channel } from "./api.js";
 import { hideAttention, showAttention } from "./attention.js";
+import { hasCollection, locate } from "./collection.js";
 import { byId } from "./elements.js";
 import { checkLengths, clearProblem, keepDrafts, readFields, showProblem } from "./form.js";
+import { showClosest, showMarked } from "./passage.js";
 
 const TOP_K = 3;
 const LIKELY_ENOUGH = 0.1; // an answer with a lower score is only a guess, from any model
-const NO_ANSWER = "The text doesn't seem to answer that.";
+const NO_ANSWER = `${hasCollection ? "The documents don't" : "The text doesn't"} seem to answer that.`;
+const NO_GUESS = "There is nothing to guess from. Ask in other words.";
 
 const channel = new Channel(setProgress);
-let shown = null; // the question and the context of the result on the page
+let shown = null; // the fields that gave the result on the page
 let progress = ""; // what to say of a call that is under way
 
 function setProgress(sentence) {
@@ -26,19 +29,22 @@ function showStatus() {
 }
 
 // Gives null if a newer call took its place, or if there is a problem, which it shows.
-async function fetchAnswers(query) {
+async function fetchList(path, body) {
   clearProblem();
   byId("announcement").textContent = "";
   setProgress("Reading…");
   try {
-    const answers = await channel.post("answer", { ...query, top_k: TOP_K });
-    if (answers) setProgress("");
-    return answers;
+    const found = await channel.post(path, body);
+    if (found) setProgress("");
+    return found;
   } catch (error) {
     fail(error);
     return null;
   }
 }
+
+const fetchAnswers = (query) => fetchList("answer", { ...query, top_k: TOP_K });
+const fetchClosest = ({ question }) => (hasCollection ? fetchList("search", { query: question, top_k: 1 }) : []);
 
 function fail(error) {
   channel.abort();
@@ -49,24 +55,40 @@ function fail(error) {
   showProblem(error);
 }
 
-// With no answers, it offers the best guess.
-function showResult(asked, answers, isGuess) {
-  const [best] = answers;
+function showOutcome(asked, verdict, announcement) {
   shown = asked;
   showStatus();
   byId("asked").textContent = asked.question;
-  byId("verdict").textContent = !isGuess ? "" : best ? `${NO_ANSWER} These are only guesses.` : NO_ANSWER;
+  byId("verdict").textContent = verdict;
+  byId("announcement").textContent = announcement;
   byId("outcome").hidden = false;
-  byId("guess").hidden = Boolean(best);
-  byId("found").hidden = !best;
-  if (best) {
-    byId("announcement").textContent = `${isGuess ? "Best guess" : "Answer"}: ${best.answer}, ${formatScore(best.score)}`;
-    showAnswers(asked.context, answers, (answer) => showAttention(asked, answer));
-  } else {
-    byId("announcement").textContent = NO_ANSWER;
-    hideAttention();
-    byId("guess").scrollIntoView({ block: "nearest" });
-  }
+}
+
+function showFound(asked, answers, isGuess) {
+  const verdict = isGuess ? `${NO_ANSWER} These are only guesses.` : "";
+  showOutcome(asked, verdict, `${isGuess ? "Best guess" : "Answer"}: ${describeAnswer(answers[0])}`);
+  byId("guess").hidden = true;
+  byId("found").hidden = false;
+  const located = answers.map((answer) => locate(asked, answer));
+  showAnswers(located, (chosen) => {
+    showMarked(located, chosen);
+    showAttention(chosen);
+  });
+}
+
+// It offers the best guess.
+function showNoAnswer(asked, closest) {
+  showOutcome(asked, NO_ANSWER, NO_ANSWER);
+  byId("guess").hidden = false;
+  byId("found").hidden = true;
+  showClosest(closest);
+  hideAttention();
+  byId("guess").scrollIntoView({ block: "nearest" });
+}
+
+function showNoGuess(asked) {
+  showOutcome(asked, `${NO_ANSWER} ${NO_GUESS}`, NO_GUESS);
+  byId("guess").hidden = true;
 }
 
 async function ask(event) {
@@ -79,8 +101,9 @@ async function ask(event) {
   const asked = readFields();
   const answers = await fetchAnswers(asked);
   if (!answers) return;
-  const isLikely = answers[0]?.score >= LIKELY_ENOUGH;
-  showResult(asked, isLikely ? answers : [], !isLikely);
+  if (answers[0]?.score >= LIKELY_ENOUGH) return showFound(asked, answers, false);
+  const passages = await fetchClosest(asked);
+  if (passages) showNoAnswer(asked, passages[0]);
 }
 
 async function guess() {
@@ -88,8 +111,10 @@ async function guess() {
   const answers = await fetchAnswers({ ...shown, min_score: 0 });
   if (!answers) return;
   const hadFocus = document.activeElement === byId("guess");
-  showResult(shown, answers, true);
-  if (hadFocus) byId("answers").querySelector("button")?.focus({ preventScroll: true });
+  if (answers.length) showFound(shown, answers, true);
+  else showNoGuess(shown);
+  const next = answers.length ? byId("answers").querySelector("button") : byId("question");
+  if (hadFocus) next.focus({ preventScroll: true });
 }
 
 keepDrafts();

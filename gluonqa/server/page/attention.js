@@ -5,7 +5,7 @@ import { clearMap, drawMap } from "./heatmap.js";
 
 const say = (sentence) => (byId("legend").textContent = sentence);
 const channel = new Channel(say);
-let last = null; // `asked` and its `explanation`, which may serve for another answer too
+let last = null; // a `reading` and its `explanation`, which may serve for another answer too
 
 const covers = ({ context }, { start, end }) =>
   [start, end - 1].every((at) => context.some((token) => token.start <= at && at < token.end));
@@ -15,19 +15,20 @@ export function hideAttention() {
   byId("attention").hidden = true;
 }
 
-// `asked` has the question and the context.
-export async function showAttention(asked, answer) {
+// The answer's `reading` has the question and the context.
+export async function showAttention(answer) {
+  const { reading } = answer;
   channel.abort();
   byId("attention").hidden = false;
-  if (last?.asked !== asked || !covers(last.explanation, answer)) {
+  if (last?.reading !== reading || !covers(last.explanation, answer)) {
     clearMap();
     byId("maps").disabled = true;
     say("Loading…");
-    const explanation = await channel.post("explain", { ...asked, at: answer.start }).catch((error) => {
+    const explanation = await channel.post("explain", { ...reading, at: answer.start }).catch((error) => {
       say(`The attention can't be shown. ${error.message}`);
     });
     if (!explanation) return;
-    last = { asked, explanation };
+    last = { reading, explanation };
   }
   const { explanation } = last;
   const shown = byId("maps").value;

@@ -1,5 +1,12 @@
 // The fields: their drafts, their limits, and what is wrong with them in the page's own words.
+import { hasCollection } from "./collection.js";
 import { byId } from "./elements.js";
+
+if (hasCollection) {
+  byId("context").remove();
+  byId("question").defaultValue = ""; // the example is about the text
+  byId("question").dataset.ifLong = "Shorten it.";
+}
 
 const fields = [...document.querySelectorAll("form [name]")]; // named as in the API
 const nameOf = (field) => `The ${field.labels[0].textContent.toLowerCase()}`;
