@@ -17,7 +17,6 @@ from gluonqa.cli.options import COUNT, PATH, read_gold
 from gluonqa.data.squad import write_squad
 from gluonqa.files import check_output
 from gluonqa.progress import pluralize, say
-from gluonqa.reader.shortlist import FEWEST_WORDS
 from gluonqa.reader.training_shortlists import Variations, shortlist_examples
 
 SHARE = click.FloatRange(0, 1)
@@ -34,13 +33,12 @@ SHARE = click.FloatRange(0, 1)
 )
 @click.option("--first-stage", metavar="MODEL", default="bundled", help="Ranks the sentences.")
 @click.option("--per-context", type=COUNT, help="The most questions on one context of a file.")
-@click.option("--wrong-passages", type=SHARE, default=0.15, help="Also asked of a wrong passage.")
+@click.option("--wrong-passages", type=SHARE, default=0.1, help="Also asked of a wrong passage.")
 @click.option("--typed", type=SHARE, default=0.25, help="As typed into a search box.")
-@click.option("--words", type=COUNT, default=FEWEST_WORDS, help="The fewest in a shortlist.")
 @click.option(
     "--temperature",
     type=click.FloatRange(0, 100),
-    default=2.0,
+    default=1.5,
     help="At which sentences are sampled. 0 takes the likeliest, as answering does.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0)

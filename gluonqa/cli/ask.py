@@ -11,6 +11,7 @@ from gluonqa.cli.options import COUNT, Loading, json_option, load_reader, reader
 from gluonqa.cli.showing import show_answer, show_cited_answer, show_passage
 from gluonqa.errors import InputError
 lazy from gluonqa.documents.citations import list_fields
+lazy from gluonqa.documents.passages import Passage
 
 
 @click.command(epilog='Example: gluonqa ask "How long is the notice period?" --file contracts/')
@@ -32,7 +33,7 @@ def ask(
     if (context is not None) == documents.is_given:
         raise InputError("Give the text with one of --context TEXT, --file PATH and --index FILE.")
     question, documents = documents.split_arguments(words, "question")
-    closest = []
+    closest: list[Passage] = []
     if context is not None:
         answers = load_reader(loading).answer(question, context, **options)
         fields = [{k: v for k, v in asdict(each).items() if v is not None} for each in answers]

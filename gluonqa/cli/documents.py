@@ -25,19 +25,19 @@ class Documents(NamedTuple):
     """Where to look, and how to rank what is found."""
 
     files: tuple[Path, ...]
-    index: Path | None
+    index_path: Path | None
     reranker: str | None
 
     @property
     def is_given(self) -> bool:
         """Whether the user named any."""
-        return bool(self.files or self.index)
+        return bool(self.files or self.index_path)
 
     def open(self, threads: int | None, without: Sequence[Path] = ()) -> Index:
         """Open the index, or read the files, except those that the command itself works on."""
         reranker = choose_reranker(self.reranker)
-        if self.index:
-            return Index.open(self.index, reranker=reranker, threads=threads)
+        if self.index_path:
+            return Index.open(self.index_path, reranker=reranker, threads=threads)
         return Index.build(find_files(self.files, without), reranker=reranker, threads=threads)
 
     def split_arguments(self, words: Sequence[str], noun: str) -> tuple[str, Documents]:
@@ -63,12 +63,14 @@ def documents_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add --file, --index and --reranker. The command gets them together, as `documents`."""
 
     @click.option("--file", "files", type=PATH, multiple=True, help="Documents, or their folders.")
-    @click.option("--index", type=PATH, metavar="FILE", help="What `gluonqa index` wrote.")
+    @click.option(
+        "--index", "index_path", type=PATH, metavar="FILE", help="What `gluonqa index` wrote."
+    )
     @reranker_option
     @functools.wraps(command)
     def gathered(**given: Any) -> None:
         documents = Documents._make(map(given.pop, Documents._fields))
-        if documents.files and documents.index:
+        if documents.files and documents.index_path:
             raise InputError("Choose one of --file and --index.")
         if documents.reranker and not documents.is_given:
             raise InputError("--reranker ranks the passages of --file or --index. Give one.")

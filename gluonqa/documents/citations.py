@@ -48,9 +48,9 @@ def list_fields(found: Passage | CitedAnswer) -> dict[str, Any]:
 def tabulate_citations(answers: Sequence[CitedAnswer | None]) -> dict[str, list[str | None]]:
     """Make the columns that say where each answer of a table comes from."""
     return {
-        "source": [each and each.source for each in answers],
-        "place": [each and describe_place(each) for each in answers],
-        "text": [each and each.passage.text for each in answers],
+        "source": [each.source if each else None for each in answers],
+        "place": [describe_place(each) if each else None for each in answers],
+        "text": [each.passage.text if each else None for each in answers],
     }
 
 

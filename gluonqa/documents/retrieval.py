@@ -49,7 +49,8 @@ def retrieve(
             is small enough is ranked, as its answer may be in other words.
     """
     candidates = _list_candidates(index, query, min(max(count, _CANDIDATES), _MOST), needs_match)
-    ids, hits = list(candidates), []
+    ids = list(candidates)
+    hits: list[Hit] = []
     taken: set[int] = set()
     for position, best in ranker.rank(query, list(candidates.values())):
         if len(hits) < count and (number := ids[position]) not in taken:

@@ -12,11 +12,21 @@ from gluonqa.reader.passage import Passage
 from gluonqa.reader.ranking import ScoredPassage
 from gluonqa.reader.scorer import Logits
 
-FEWEST_WORDS, _MOST_WORDS = 64, 120
-_ENOUGH = 0.97  # of the first stage's probability
 _GAP = "\n\n"  # which no answer crosses, so a shortlist also reads rightly as an ordinary context
 
 type Shares = NDArray[np.float64]  # of the probability, for each sentence
+
+
+class ShortlistSize(NamedTuple):
+    """Sentences are taken until there are `fewest` words, and then until they are `enough`."""
+
+    fewest: int
+    most: int
+    enough: float  # of the first stage's probability
+
+
+# Where the first stage is sure the shortlist is short, and on unfamiliar text it grows.
+FOR_ANSWERING = ShortlistSize(32, 200, 0.999)
 
 
 class Shortlist(NamedTuple):
@@ -43,14 +53,14 @@ class Shortlist(NamedTuple):
 def make_shortlist(
     texts: Sequence[ScoredPassage],
     perturb: Callable[[Shares], Shares] | None = None,
-    fewest_words: int = FEWEST_WORDS,
+    size: ShortlistSize = FOR_ANSWERING,
 ) -> Shortlist:
     """Choose among the sentences of all the texts, which a first stage has read for one question.
 
     Args:
         texts: With the first stage's logits.
         perturb: Changes the sentences' probabilities, to make a harder shortlist for training.
-        fewest_words: Sentences are taken until there are so many, however sure the first stage is.
+        size: When to stop.
     """
     logits = [each.passage.pool_logits(each.logits) for each in texts]
     passages = [each.passage for each in texts]
@@ -58,7 +68,7 @@ def make_shortlist(
     if perturb:
         shares = perturb(shares)
     chosen: dict[int, list[int]] = defaultdict(list)
-    for number, words in _choose(passages, logits, shares, fewest_words):
+    for number, words in _choose(passages, logits, shares, size):
         chosen[number] += words
     excerpts = []
     for number in sorted(chosen):
@@ -80,30 +90,30 @@ def _share_probability(passages: list[Passage], logits: list[Logits]) -> Shares:
 
 
 def _choose(
-    passages: list[Passage], logits: list[Logits], shares: Shares, fewest_words: int
+    passages: list[Passage], logits: list[Logits], shares: Shares, size: ShortlistSize
 ) -> Iterator[tuple[int, range]]:
     """A text's number and a sentence's words, best first, and each wording once."""
     sentences = [(n, each) for n, passage in enumerate(passages) for each in passage.sentences]
-    seen, size, covered = set(), 0, 0.0
+    seen, count, covered = set(), 0, 0.0
     for index in np.argsort(-shares, kind="stable"):
         number, sentence = sentences[index]
-        words = _crop(sentence, logits[number])
-        if size >= fewest_words and (covered >= _ENOUGH or size + len(words) > _MOST_WORDS):
+        words = _crop(sentence, logits[number], size.most)
+        if count >= size.fewest and (covered >= size.enough or count + len(words) > size.most):
             return
         covered += shares[index]
         if (wording := passages[number].quote(words[0], words[-1])) not in seen:
             seen.add(wording)
-            size += len(words)
+            count += len(words)
             yield number, words
 
 
-def _crop(sentence: slice, logits: Logits) -> range:
+def _crop(sentence: slice, logits: Logits, most: int) -> range:
     """Of a sentence that would overfill a shortlist, the words around its likeliest start."""
     words = range(sentence.start, sentence.stop)
-    if (excess := len(words) - _MOST_WORDS) <= 0:
+    if (excess := len(words) - most) <= 0:
         return words
-    first = min(max(int(logits[0, sentence].argmax()) - _MOST_WORDS // 2, 0), excess)
-    return words[first : first + _MOST_WORDS]
+    first = min(max(int(logits[0, sentence].argmax()) - most // 2, 0), excess)
+    return words[first : first + most]
 
 
 def _join(passages: list[Passage]) -> Passage:

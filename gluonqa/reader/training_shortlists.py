@@ -11,9 +11,10 @@ from gluonqa.data.examples import Example, Gold
 from gluonqa.reader.arguments import can_ask
 from gluonqa.reader.datasets import list_pairs, show_progress
 from gluonqa.reader.reader import Reader
-from gluonqa.reader.shortlist import FEWEST_WORDS, Shares, Shortlist, make_shortlist
+from gluonqa.reader.shortlist import Shares, Shortlist, ShortlistSize, make_shortlist
 
 _CANDIDATES = 6  # passages, among which a wrong one is sought
+_SIZE = ShortlistSize(28, 120, 0.97)  # less than in answering, as more sentences teach little
 _AS_KEYWORDS = 1 / 3  # of the typed questions
 _LITTLE_WORDS = re.compile(r"^what (is|are|was|were) |(?<!\S)(the|an?|do|does|did) ")
 
@@ -27,7 +28,6 @@ class Variations:
         wrong_passages: The share of answerable questions that are also asked of a wrong passage.
         typed: The share of questions that lose their capitals and their question mark. Some of
             them lose their little words too, as in a search box.
-        words: The fewest in a shortlist. Shorter shortlists are quicker to learn from.
         temperature: That at which sentences are sampled. With 0 the likeliest are taken.
         seed: Of all these choices.
     """
@@ -35,7 +35,6 @@ class Variations:
     per_context: int | None = None
     wrong_passages: float = 0
     typed: float = 0
-    words: int = FEWEST_WORDS
     temperature: float = 0
     seed: int = 0
 
@@ -65,7 +64,7 @@ def shortlist_examples(
 
     made, perturb = {}, sample if variations.temperature else None
     for number, scored in show_progress(first_stage.score_pairs(list_pairs(asked)), len(asked)):
-        shortlist = make_shortlist([scored], perturb, variations.words)
+        shortlist = make_shortlist([scored], perturb, _SIZE)
         made[number] = _move_into(shortlist, asked[number])
     return [replace(each, id=str(n)) for n, each in sorted(made.items()) if each]
 

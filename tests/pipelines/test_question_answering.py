@@ -107,4 +107,4 @@ def test_it_pickles_with_its_options(qa):
 
 def test_a_recurrent_reader_is_sent_to_reader():
     with pytest.raises(InputError, match=r"this model is 'compact'.*gluonqa\.Reader"):
-        QuestionAnsweringPipeline(Reader.load())
+        QuestionAnsweringPipeline(Reader.load(fast=True))

@@ -1,4 +1,4 @@
-"""The bundled reader before a tiny transformer, whose weights are random."""
+"""The compact reader before a tiny transformer, whose weights are random."""
 
 import json
 import pickle
@@ -115,13 +115,13 @@ def test_fast_is_the_first_stage_alone_and_leaves_one_stage_as_it_is(checkpoint)
     def answer(*model, **options):
         return Reader.load(*model, **options).answer(QUESTION, FACT)
 
-    assert answer(checkpoint, first_stage="bundled", fast=True) == answer()
+    assert answer(checkpoint, first_stage="bundled", fast=True) == answer(fast=True)
     assert answer(checkpoint, fast=True) == answer(checkpoint)
 
 
-def test_models_that_dont_suit_their_stage_are_refused(checkpoint, tmp_path):
+def test_models_that_dont_suit_their_stage_are_refused(checkpoint, tiny_model, tmp_path):
     with pytest.raises(InputError, match="second stage must be a transformer"):
-        Reader.load(first_stage=checkpoint)
+        Reader.load(tiny_model, first_stage=checkpoint)
     with pytest.raises(InputError, match="can't be a first stage"):
         Reader.load(checkpoint, first_stage=write_checkpoint(tmp_path, head=False))
 

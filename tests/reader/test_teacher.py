@@ -20,7 +20,7 @@ def transformer(tmp_path_factory):
 
 
 def test_the_top_logits_are_at_the_characters_of_the_teachers_answer(tmp_path):
-    record_teacher(Reader.load(), [WHEN], tmp_path / "logits")
+    record_teacher(Reader.load(fast=True), [WHEN], tmp_path / "logits")
     found = read_teacher_logits(tmp_path / "logits")[question_key(WHEN)]
     first, last = found.positions[:, 0]
     assert FACT[first : last + 1] == "1854"
@@ -45,7 +45,7 @@ def test_a_second_run_asks_only_what_is_missing_and_askable(transformer, tmp_pat
 
 
 def test_another_teachers_file_or_a_users_is_left_alone(transformer, tmp_path):
-    record_teacher(Reader.load(), [WHEN], tmp_path / "logits")
+    record_teacher(Reader.load(fast=True), [WHEN], tmp_path / "logits")
     (tmp_path / "notes").write_text("mine")
     for name, message in {"logits": "another teacher", "notes": "no teacher"}.items():
         with pytest.raises(InputError, match=message):

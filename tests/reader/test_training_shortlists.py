@@ -23,7 +23,7 @@ INN = example("When did the inn open?", "The inn opened in 1854.", "1854")
 
 @pytest.fixture(scope="module")
 def shortlist():
-    reader = Reader.load()
+    reader = Reader.load(fast=True)
     return lambda *files, **options: shortlist_examples(reader, files, Variations(**options))
 
 
@@ -53,7 +53,9 @@ def test_a_shortlist_without_the_answer_has_none_and_one_with_a_part_is_left_out
 
 def test_questions_are_typed_hastily_and_sampled_by_context(shortlist):
     (made,) = shortlist([MILL, MILL, MILL], typed=1, per_context=1)
-    assert made.question == "who built the mill"
+    assert made.question.startswith("who built")
+    questions = {each.question for each in shortlist([INN] * 20, typed=1)}
+    assert questions == {"when did the inn open", "when inn open"}
 
 
 def test_sampled_sentences_follow_the_seed(shortlist):

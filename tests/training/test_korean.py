@@ -41,7 +41,7 @@ def test_a_new_model_learns_to_end_before_the_particle(sample, tmp_path):
 
 def test_so_does_an_english_model_that_is_fine_tuned(tmp_path):
     settings = {"epochs": 12, "learning_rate": 0.003, "wrong_passages": 0}
-    result = train(init="bundled", out=tmp_path, settings=settings, **FILES)
+    result = train(init="bundled", fast=True, out=tmp_path, settings=settings, **FILES)
     assert answer_all(result.model) == ["부산", "1962년", "우산"]
 
 
@@ -53,7 +53,7 @@ def test_a_model_of_whole_korean_words_keeps_them_when_fine_tuned(run, sample, t
 
 @pytest.mark.parametrize("name", ["tiny", "bundled"])
 def test_a_model_saved_without_the_setting_keeps_its_tokens(tiny_model, name):
-    reader = Reader.load(tiny_model if name == "tiny" else None)
+    reader = Reader.load(tiny_model if name == "tiny" else None, fast=True)
     tokens = reader.explain("어디에?", "부산에 있다").context
     assert [each.text for each in tokens] == ["부산에", "있다"]
 

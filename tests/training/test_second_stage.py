@@ -26,7 +26,7 @@ def start(tmp_path_factory):
 def test_a_pair_learns_from_shortlists_and_a_teacher_and_dev_sets_its_threshold(
     start, sample, tmp_path
 ):
-    bundled, data, teacher = Reader.load(), tmp_path / "short.json", tmp_path / "teacher"
+    bundled, data, teacher = Reader.load(fast=True), tmp_path / "short.json", tmp_path / "teacher"
     files = [read_data(sample["train"])[:20]]
     write_squad(data, shortlist_examples(bundled, files, Variations(wrong_passages=0.5)))
     record_teacher(bundled, read_data(data), teacher)
