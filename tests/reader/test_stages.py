@@ -68,11 +68,12 @@ def test_the_first_stage_decides_where_the_second_has_no_preference(reader, seco
 
 def test_no_answer_crosses_a_gap(reader, second_stage):
     second_stage(lambda size: (-9 * np.arange(size), 9 * np.arange(size)))  # the longer the better
-    tokens = reader.model.first_stage.tokenize(LONG)
-    ((_, (passage, _)),) = reader.score_pairs([(QUESTION, LONG)])
+    text = f"The mill was built by Ada Moss. {LONG}"
+    tokens = reader.model.first_stage.tokenize(text)
+    ((_, (passage, _)),) = reader.score_pairs([(QUESTION, text)])
     assert len(passage.blocks) > 1
     left_out = np.setdiff1d(tokens.starts, passage.starts)
-    answers = reader.answer(QUESTION, LONG, top_k=5, max_answer_tokens=1000)
+    answers = reader.answer(QUESTION, text, top_k=5, max_answer_tokens=1000)
     assert max(len(each.answer) for each in answers) > 20
     assert not any(((each.start <= left_out) & (left_out < each.end)).any() for each in answers)
 
