@@ -108,7 +108,7 @@ class OurIndex:
                 mock.patch.object(
                     Reranker, "score", autospec=True, side_effect=Reranker.score
                 ) as rerank,
-                mock.patch("gluonqa.reader.reader.reread", side_effect=stages.reread) as reread,
+                mock.patch("gluonqa.reader.stages.reread", side_effect=stages.reread) as reread,
             ):
                 self._index.answer(question, self._reader)
             reranker, query, passages = rerank.call_args.args

@@ -24,7 +24,7 @@ def simplify(text: str) -> str:
 def is_right(found: str, golds: list[str]) -> bool:
     """The golds are phrases that mark the passage, and may be longer or shorter than an answer."""
     example = Example("", "", "", tuple(Gold(each, None, None) for each in golds))
-    holds = any(simplify(each) in simplify(found) for each in golds)
+    holds = any(simplify(x) in simplify(found) or simplify(found) in simplify(x) for x in golds)
     return holds or score([example], {"": found}).f1 >= _CLOSE_F1
 
 

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gluonqa.data.tokens import has_tokens
 from gluonqa.documents.passages import Location, Passage
 from gluonqa.documents.retrieval import Hit
+from gluonqa.evaluation.calibration import Calibration
 from gluonqa.reader import Answer, Reader
 from gluonqa.reader.arguments import Options
 
 HITS_READ = 3  # the best, in which an answer is sought
+_RELEVANCE_WEIGHT = 0.2  # of a hit's log-odds, beside its answer's
+_GOOD_ENOUGH = 0.28  # the least score, unless the caller sets one
+_MOST_VALUES = 12  # of one question
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,19 +31,53 @@ class CitedAnswer(Answer):
 def answer_from(
     hits: Sequence[Hit], question: str, reader: Reader, options: Options
 ) -> list[CitedAnswer]:
-    """Find the answers in passages, which come best first."""
-    if not (passages := [part for hit in hits for part in hit.parts]):
-        return []
-    texts = {str(number): each.text for number, each in enumerate(passages)}
-    found = reader.answer_across(
-        question, texts, options.top_k, options.max_answer_tokens, options.min_score
-    )
-    cited = ((each, passages[int(str(each.source))]) for each in found)
-    return [CitedAnswer(a.answer, a.start, a.end, a.score, p.source, passage=p) for a, p in cited]
+    """Read each hit by itself, and give the best answers.
+
+    Among many passages, some always has a span of the kind that is asked for. So an answer's score
+    also counts how relevant its passage is.
+    """
+    texts = [each.join().text for each in hits]
+    found = [answer for _, _, answer in _read(hits, texts, question, reader, options)]
+    return found[: options.top_k]
 
 
 def list_all_answers(
     hits: Sequence[Hit], question: str, reader: Reader, options: Options
 ) -> list[CitedAnswer]:
-    """Find every answer in the passages."""
-    return answer_from(hits, question, reader, options)
+    """Find several values: blank out the best answer and ask again, while there is a good one."""
+    texts, values = [each.join().text for each in hits], dict[str, CitedAnswer]()
+    for _ in range(_MOST_VALUES):
+        if not (found := _read(hits, texts, question, reader, options)):
+            break
+        number, span, best = found[0]
+        values.setdefault(" ".join(best.answer.lower().split()), best)
+        texts[number] = f"{texts[number][: span.start]:{span.end}}{texts[number][span.end :]}"
+    return list(values.values())
+
+
+def _read(
+    hits: Sequence[Hit], texts: Sequence[str], question: str, reader: Reader, options: Options
+) -> list[tuple[int, Answer, CitedAnswer]]:
+    """Give each hit's number, with an answer as it is in that hit's text and as it is cited."""
+    numbers = [number for number, text in enumerate(texts) if has_tokens(text)]
+    lists = reader.answer_batch(
+        [(question, texts[number]) for number in numbers],
+        options.top_k,
+        options.max_answer_tokens,
+        None if options.min_score is None else 0,
+    )
+    least = _GOOD_ENOUGH if options.min_score is None else options.min_score
+    found = [
+        (number, each, _cite(each, hits[number]))
+        for number, answers in zip(numbers, lists, strict=True)
+        for each in answers
+    ]
+    return sorted((x for x in found if x[2].score >= least), key=lambda x: -x[2].score)
+
+
+def _cite(found: Answer, hit: Hit) -> CitedAnswer:
+    """Move an answer into the part of its hit that holds it, as none crosses a blank line."""
+    passage, start = hit.find_part(found.start)
+    end = start + found.end - found.start
+    score = Calibration(1, _RELEVANCE_WEIGHT * hit.relevance).apply(found.score)
+    return CitedAnswer(passage.text[start:end], start, end, score, passage.source, passage=passage)

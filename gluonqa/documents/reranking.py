@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -28,20 +27,18 @@ class Ranker:
         self._choice, self._threads = choice, threads
         self._lock = threading.Lock()
 
-    def rank(self, query: str, passages: Sequence[Passage]) -> list[tuple[int, Passage]]:
-        """Give each passage with its number and a new score, best first. The old is BM25's."""
+    def score(self, query: str, passages: Sequence[Passage]) -> list[float]:
+        """Compute each passage's log-odds of being relevant. Its own score is BM25's."""
         if not passages:
             return []
         bm25 = np.array([each.score for each in passages], float)
-        scores = bm25 / (bm25.max() or 1)
+        logits = _BM25_WEIGHT * (bm25 / (bm25.max() or 1) - 1)
         if reranker := self.load():
             texts = [f"{each.heading or make_title(each)}: {each.text}" for each in passages]
-            logits = reranker.score(query, texts) + _BM25_WEIGHT * (scores - 1)
+            logits += reranker.score(query, texts)
             # It overrates a stub that only names its topic, such as a chapter's first line.
             logits += np.log([min(len(each.text) / TARGET, 1) for each in passages])
-            scores = 1 / (1 + np.exp(-logits))
-        order = np.argsort(-scores, kind="stable").tolist()
-        return [(n, replace(passages[n], score=float(scores[n]))) for n in order]
+        return logits.tolist()
 
     def load(self) -> Reranker | None:
         """Give the cross-encoder. Offline, the default one gives way to BM25, and says so."""

@@ -1,5 +1,6 @@
 """From a query to its best passages: by BM25, then the reranker, then with their neighbours."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,6 +22,15 @@ class Hit(NamedTuple):
 
     parts: list[Passage]  # in the file's order
     file: FileEntry
+    relevance: float  # in log-odds
+
+    def find_part(self, offset: int) -> tuple[Passage, int]:
+        """Turn an offset in the joined text into a part, and the offset in that."""
+        for part in self.parts:
+            if offset < len(part.text):
+                break
+            offset -= len(part.text) + len(_GAP)
+        return part, offset
 
     def join(self) -> Passage:
         """Make one passage of the parts."""
@@ -48,26 +58,31 @@ def retrieve(
         needs_match: Whether each must have a word of the query. If not, all of a collection that
             is small enough is ranked, as its answer may be in other words.
     """
-    candidates = _list_candidates(index, query, min(max(count, _CANDIDATES), _MOST), needs_match)
-    ids = list(candidates)
+    wanted = min(max(count, _CANDIDATES), _MOST)
+    is_whole = not needs_match and len(index.list_ids(wanted + 1)) <= wanted
+    candidates = _list_candidates(index, query, wanted, is_whole)
+    logits = dict(zip(candidates, ranker.score(query, list(candidates.values())), strict=True))
+    # Whoever asks a few pages has vouched for them, so their best is never taken for off topic.
+    shift = min(max(logits.values(), default=0), 0) if is_whole else 0
     hits: list[Hit] = []
     taken: set[int] = set()
-    for position, best in ranker.rank(query, list(candidates.values())):
-        if len(hits) < count and (number := ids[position]) not in taken:
-            parts = _widen(index, number, best, taken)
+    for number in sorted(logits, key=logits.__getitem__, reverse=True):
+        if len(hits) < count and number not in taken:
+            parts = _widen(index, number, candidates[number], taken)
             taken.update(parts)
-            scored = [replace(each, score=best.score) for _, each in sorted(parts.items())]
-            hits.append(Hit(scored, index.find_file(number)))
+            score = (1 + math.tanh(logits[number] / 2)) / 2
+            scored = [replace(each, score=score) for _, each in sorted(parts.items())]
+            hits.append(Hit(scored, index.find_file(number), logits[number] - shift))
     return hits
 
 
 def _list_candidates(
-    index: IndexFile, query: str, count: int, needs_match: bool
+    index: IndexFile, query: str, count: int, is_whole: bool
 ) -> dict[int, Passage]:
     """By id, with BM25 as their score, and each wording once."""
     scores = index.match(list_phrases(query), count * _COPIES)
-    if not needs_match and len(ids := index.list_ids(count + 1)) <= count:
-        scores |= {number: 0.0 for number in ids if number not in scores}
+    if is_whole:
+        scores |= {number: 0.0 for number in index.list_ids(count) if number not in scores}
     found: dict[tuple[str | None, str], tuple[int, Passage]] = {}
     for number, score in scores.items():
         if len(found) < count and (passage := index.read_passage(number)):

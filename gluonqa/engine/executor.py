@@ -75,7 +75,8 @@ class Executor:
             each._replace(function=getattr(each.function, "calibrate", each.function))
             for each in self._steps
         ]
-        self._run(steps, {**sample, _ROWS: None})
+        with using_threads(1):  # as in loading
+            self._run(steps, {**sample, _ROWS: None})
 
     def _run(self, steps: list[_Step], inputs: Mapping[str, Array]) -> list[Array]:
         slots = self._slots.copy()

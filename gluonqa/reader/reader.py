@@ -31,7 +31,7 @@ from gluonqa.reader.forward import Device
 from gluonqa.reader.pieces import tokenize_nonempty
 from gluonqa.reader.ranking import ScoredPassage, abstain_if_unlikely, rank_spans
 from gluonqa.reader.scorer import Logits, Scorer
-from gluonqa.reader.shortlist import make_shortlist
+from gluonqa.reader.shortlist import make_shortlist, shortlist_texts
 from gluonqa.reader.stages import Numbered, read, read_in_two_stages, reread, tokenize_shortlist
 
 
@@ -198,9 +198,7 @@ class Reader:
         max_answer_tokens: int | None = None,
         min_score: float | None = None,
     ) -> list[Answer]:
-        """Find the best answers in several texts. Copies change no score.
-
-        Nor do unrelated texts, unless a first stage shortlists some of their sentences.
+        """Find the best answers in several texts. Copies and unrelated texts change no score.
 
         Args:
             question: What to ask. It must not be blank.
@@ -222,7 +220,8 @@ class Reader:
         pairs = [(question, text) for text in dict.fromkeys(texts[name] for name in names)]
         scored = [each for _, each in read(self._first_stage or self._scorer, pairs)]
         if self._first_stage:
-            (scored,) = reread(self._scorer, [(question, make_shortlist(scored))])
+            shortlists = map(make_shortlist, shortlist_texts(scored))
+            scored = list(reread(self._scorer, [(question, each) for each in shortlists]))
         by_text = {each.passage.text: each for each in scored}
         return self._choose({n: by_text[texts[n]] for n in names if texts[n] in by_text}, options)
 

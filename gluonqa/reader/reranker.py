@@ -45,8 +45,7 @@ class Reranker:
         binder = Binder(choose_precision(model, "cpu", precision))
         self._executor = Executor(build_pooling_graph(model.config), model.weights, binder=binder)
         if binder.precision == "int8":
-            with native.using_threads(threads):
-                self._executor.calibrate(_name_inputs(make_sample_batch(model)))
+            self._executor.calibrate(_name_inputs(make_sample_batch(model)))
 
     @classmethod
     def load(

@@ -1,7 +1,7 @@
 """The sentences in which a first stage expects the answer, joined for a second stage to reread."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,20 +30,20 @@ FOR_ANSWERING = ShortlistSize(32, 200, 0.999)
 
 
 class Shortlist(NamedTuple):
-    """The likeliest sentences of one question's texts, in the texts' own order.
+    """The likeliest sentences of a text for one question, in the text's own order.
 
     Attributes:
-        excerpts: Each text that has any, cut down to their words, with the first stage's logits.
-        joined: The same words in a text of their own, with a gap between the excerpts' blocks.
+        excerpt: The text, cut down to their words, with the first stage's logits.
+        joined: The same words in a text of their own, with a gap between the excerpt's blocks.
     """
 
-    excerpts: list[ScoredPassage]
+    excerpt: ScoredPassage
     joined: Passage
 
     def trace(self, starts: Ids, ends: Ids) -> tuple[Ids, Ids]:
-        """Turn ranges of characters in `joined` into those of the texts that they come from."""
-        passages, joined = [each.passage for each in self.excerpts], self.joined
-        shifts = np.concatenate([each.starts for each in passages]) - joined.starts
+        """Turn ranges of characters in `joined` into those of the text that they come from."""
+        joined = self.joined
+        shifts = self.excerpt.passage.starts - joined.starts
         words = np.maximum(joined.starts.searchsorted(starts, side="right") - 1, 0)
         lasts = np.array([*joined.blocks[1:], len(joined.words)]) - 1
         limits = joined.ends[lasts[lasts.searchsorted(words)]]  # so that a gap has no width
@@ -51,30 +51,31 @@ class Shortlist(NamedTuple):
 
 
 def make_shortlist(
-    texts: Sequence[ScoredPassage],
+    text: ScoredPassage,
     perturb: Callable[[Shares], Shares] | None = None,
     size: ShortlistSize = FOR_ANSWERING,
 ) -> Shortlist:
-    """Choose among the sentences of all the texts, which a first stage has read for one question.
+    """Choose among the sentences of a text, which a first stage has read for one question.
 
     Args:
-        texts: With the first stage's logits.
+        text: With the first stage's logits.
         perturb: Changes the sentences' probabilities, to make a harder shortlist for training.
         size: When to stop.
     """
-    logits = [each.passage.pool_logits(each.logits) for each in texts]
+    passage, logits = text.passage, text.passage.pool_logits(text.logits)
+    shares = _share_probability([passage], [logits])
+    chosen = _choose([passage], [logits], perturb(shares) if perturb else shares, size)
+    kept = np.array(sorted(word for _, words in chosen for word in words), np.int32)
+    excerpt = passage.select(kept)
+    return Shortlist(ScoredPassage(excerpt, logits.take(kept, 1)), _join(excerpt))
+
+
+def shortlist_texts(texts: Sequence[ScoredPassage]) -> list[ScoredPassage]:
+    """Keep the texts that would have a sentence in a shortlist of all of them together."""
     passages = [each.passage for each in texts]
-    shares = _share_probability(passages, logits)
-    if perturb:
-        shares = perturb(shares)
-    chosen: dict[int, list[int]] = defaultdict(list)
-    for number, words in _choose(passages, logits, shares, size):
-        chosen[number] += words
-    excerpts = []
-    for number in sorted(chosen):
-        kept = np.array(sorted(chosen[number]), np.int32)
-        excerpts.append(ScoredPassage(passages[number].select(kept), logits[number].take(kept, 1)))
-    return Shortlist(excerpts, _join([each.passage for each in excerpts]))
+    logits = [each.passage.pool_logits(each.logits) for each in texts]
+    chosen = _choose(passages, logits, _share_probability(passages, logits), FOR_ANSWERING)
+    return [texts[number] for number in sorted({number for number, _ in chosen})]
 
 
 def _share_probability(passages: list[Passage], logits: list[Logits]) -> Shares:
@@ -116,19 +117,13 @@ def _crop(sentence: slice, logits: Logits, most: int) -> range:
     return words[first : first + most]
 
 
-def _join(passages: list[Passage]) -> Passage:
-    text, starts, ends, blocks, count = "", [], [], [], 0
-    for passage in passages:
-        for first, stop in zip(
-            passage.blocks, [*passage.blocks[1:], len(passage.words)], strict=True
-        ):
-            shift = len(text) - int(passage.starts[first])
-            starts.append(passage.starts[first:stop] + shift)
-            ends.append(passage.ends[first:stop] + shift)
-            blocks.append(count + first)
-            text += passage.quote(first, stop - 1) + _GAP
-        count += len(passage.words)
+def _join(passage: Passage) -> Passage:
+    text, starts, ends = "", [], []
+    for first, stop in pairwise([*passage.blocks, len(passage.words)]):
+        shift = len(text) - int(passage.starts[first])
+        starts.append(passage.starts[first:stop] + shift)
+        ends.append(passage.ends[first:stop] + shift)
+        text += passage.quote(first, stop - 1) + _GAP
     offsets = np.concatenate(starts), np.concatenate(ends)
-    return Passage(
-        text.removesuffix(_GAP), *offsets, np.arange(count, dtype=np.int32), None, blocks, []
-    )
+    words = np.arange(len(passage.words), dtype=np.int32)
+    return Passage(text.removesuffix(_GAP), *offsets, words, None, passage.blocks, [])

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import batched
 
-import numpy as np
-
 from gluonqa.data.batches import Lexicon
 from gluonqa.data.tokens import Tokens
 from gluonqa.model.model import Model
@@ -37,15 +35,15 @@ def read(scorer: Scorer, pairs: Sequence[Pair]) -> Numbered:
 
 def read_in_two_stages(first: Scorer, second: Scorer, pairs: Sequence[Pair]) -> Numbered:
     """As `read`, but each passage is cut down to its shortlist, and has both stages' logits."""
-    shortlists = ((number, make_shortlist([each])) for number, each in read(first, pairs))
+    shortlists = ((number, make_shortlist(each)) for number, each in read(first, pairs))
     for batch in batched(shortlists, _REREAD_TOGETHER, strict=False):
         found = reread(second, [(pairs[number][0], shortlist) for number, shortlist in batch])
-        for (number, _), (excerpt,) in zip(batch, found, strict=True):
+        for (number, _), excerpt in zip(batch, found, strict=True):
             yield number, excerpt
 
 
-def reread(scorer: Scorer, asked: Sequence[tuple[str, Shortlist]]) -> Iterator[list[ScoredPassage]]:
-    """For each question and its shortlist, give the excerpts with both stages' logits combined."""
+def reread(scorer: Scorer, asked: Sequence[tuple[str, Shortlist]]) -> Iterator[ScoredPassage]:
+    """For each question and its shortlist, give the excerpt with both stages' logits combined."""
     lexicon, ids, passages = Lexicon(), [], []
     for question, shortlist in asked:
         passage, pieces = split_into_pieces(shortlist.joined, shortlist.joined, scorer.model)
@@ -54,7 +52,7 @@ def reread(scorer: Scorer, asked: Sequence[tuple[str, Shortlist]]) -> Iterator[l
         ids.append((question_ids, lexicon.add(pieces.words)))
     found = scorer(lexicon.words, ids)
     for (_, shortlist), passage, logits in zip(asked, passages, found, strict=True):
-        yield _combine(shortlist.excerpts, passage.pool_logits(logits))
+        yield _combine(shortlist.excerpt, passage.pool_logits(logits))
 
 
 def tokenize_shortlist(
@@ -62,16 +60,17 @@ def tokenize_shortlist(
 ) -> tuple[Tokens, bool]:
     """The pieces that are reread, at their offsets in the context; and whether any is left out."""
     ((_, scored),) = read(first, [(question, context)])
-    shortlist = make_shortlist([scored])
+    shortlist = make_shortlist(scored)
     _, pieces = split_into_pieces(shortlist.joined, shortlist.joined, second)
     is_part = len(shortlist.joined.words) < len(scored.passage.words)
     return Tokens(pieces.words, *shortlist.trace(pieces.starts, pieces.ends)), is_part
 
 
-def _combine(excerpts: list[ScoredPassage], second: Logits) -> list[ScoredPassage]:
-    """The first stage's logits count from their peak. So they never argue against "no answer"."""
-    first = np.hstack([each.logits for each in excerpts])
-    combined = second + _FIRST_STAGE_WEIGHT * (first - first.max(axis=1, keepdims=True))
-    edges = np.cumsum([len(each.passage.words) for each in excerpts[:-1]], dtype=int)
-    parts = zip(excerpts, np.hsplit(combined, edges), strict=True)
-    return [each._replace(logits=logits.copy()) for each, logits in parts]
+def _combine(first: ScoredPassage, second: Logits) -> ScoredPassage:
+    """The sum keeps the second stage's peaks, so the first has no say in whether to abstain.
+
+    On unfamiliar text the two often disagree, and that is no sign that it lacks the answer.
+    """
+    combined = second + _FIRST_STAGE_WEIGHT * first.logits
+    combined += second.max(axis=1, keepdims=True) - combined.max(axis=1, keepdims=True)
+    return first._replace(logits=combined)

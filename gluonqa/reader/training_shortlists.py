@@ -64,7 +64,7 @@ def shortlist_examples(
 
     made, perturb = {}, sample if variations.temperature else None
     for number, scored in show_progress(first_stage.score_pairs(list_pairs(asked)), len(asked)):
-        shortlist = make_shortlist([scored], perturb, _SIZE)
+        shortlist = make_shortlist(scored, perturb, _SIZE)
         made[number] = _move_into(shortlist, asked[number])
     return [replace(each, id=str(n)) for n, each in sorted(made.items()) if each]
 
@@ -108,7 +108,7 @@ def _type_hastily(example: Example, rng: np.random.Generator) -> Example:
 
 def _move_into(shortlist: Shortlist, example: Example) -> Example | None:
     """None if the shortlist has only a part of the answer, or its words in another place."""
-    ((excerpt, _),), joined = shortlist
+    (excerpt, _), joined = shortlist
     golds = []
     for start, end in example.spans:
         touched = np.flatnonzero((excerpt.ends > start) & (excerpt.starts < end))

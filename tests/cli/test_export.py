@@ -77,7 +77,7 @@ def test_a_transformer_in_int8_is_smaller_and_nearly_the_same(tmp_path):
     restored = rounded.weights | rounded.vocabulary.arrays
     for name, array in (exact.weights | exact.vocabulary.arrays).items():
         assert np.abs(restored[name] - array).max() <= np.abs(array).max() / 250
-    assert export("bundled", tmp_path / "compact", "--int8") == 2
+    assert export("bundled", tmp_path / "compact", "--fast", "--int8") == 2
 
 
 @pytest.mark.parametrize("out", [".", "notes.txt"])

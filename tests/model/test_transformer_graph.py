@@ -41,5 +41,5 @@ def test_the_derived_graph_is_what_the_network_traces_to(settings):
 
 def test_a_graph_asks_for_the_earliest_opset_that_has_its_operators():
     transformer = build_graph(TransformerConfig(**SIZES, layers=1, heads=1))
-    graphs = load_model(model_folder(BUNDLED)).graph, transformer
+    graphs = load_model(model_folder(BUNDLED), fast=True).graph, transformer
     assert [json.loads(each.to_json())["opset"] for each in graphs] == [1, 2]

@@ -81,6 +81,6 @@ def test_what_the_engine_does_not_know_is_refused(name):
         exported(UNKNOWN[name])
 
 
-def test_the_bundled_graph_is_what_its_network_traces_to():
-    model = load_model(model_folder(BUNDLED))
+def test_the_first_stages_bundled_graph_is_what_its_network_traces_to():
+    model = load_model(model_folder(BUNDLED), fast=True)
     assert model.graph.to_json() == with_graph(model).graph.to_json()

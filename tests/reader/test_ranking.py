@@ -8,14 +8,15 @@ BRIDGE = "The bridge near the mill was built in 1901."
 
 
 def ask_across(reader, question, texts, top_k=1):
-    answers = reader.answer_across(question, {str(n): text for n, text in enumerate(texts)}, top_k)
+    named = {str(n): text for n, text in enumerate(texts)}
+    answers = reader.answer_across(question, named, top_k, min_score=0)
     return [(each.answer, pytest.approx(each.score, rel=1e-4)) for each in answers]
 
 
 @pytest.mark.parametrize("question", [QUESTION, "When did the queen die?"])
 @pytest.mark.parametrize("copies", [100, 1000])
 def test_copies_of_a_text_leave_its_score_alone(bundled, question, copies):
-    (once,) = bundled.answer(question, MILL)
+    (once,) = bundled.answer(question, MILL, min_score=0)
     assert ask_across(bundled, question, [MILL] * copies) == [("1854", once.score)]
 
 

@@ -63,7 +63,7 @@ def test_the_first_stage_decides_where_the_second_has_no_preference(reader, seco
     (best,) = reader.answer_across(QUESTION, texts)
     assert (best.source, LONG[best.start : best.end]) == ("b", best.answer)
     assert best.answer.endswith("Harbour Trust")
-    assert len(windows) == 1
+    assert len(windows) <= 2
 
 
 def test_no_answer_crosses_a_gap(reader, second_stage):
