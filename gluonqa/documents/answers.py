@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import regex
+
 from gluonqa.data.tokens import has_tokens
+from gluonqa.documents.blocks import LIST_MARKER
 from gluonqa.documents.passages import Location, Passage
 from gluonqa.documents.retrieval import Hit
 from gluonqa.evaluation.calibration import Calibration
@@ -14,6 +17,12 @@ HITS_READ = 3  # the best, in which an answer is sought
 _RELEVANCE_WEIGHT = 0.2  # of a hit's log-odds, beside its answer's
 _GOOD_ENOUGH = 0.28  # the least score, unless the caller sets one
 _MOST_VALUES = 12  # of one question
+_ITEM = r"(?P<item>[^\s:][^\r\n:]{0,79}?)[,;]?[ \t]*+(?:[\r\n]\s*+|\Z)"  # a short line
+_BULLET = rf"(?:{LIST_MARKER.pattern})[ \t]++"
+# Word and HTML leave no bullets in the text, so there the colon before a list marks it.
+_LIST = regex.compile(
+    rf"(?m)^[ \t]*+(?:{_BULLET}{_ITEM}){{2,}}|:[ \t]*+[\r\n]\s*+(?:(?!{_BULLET}){_ITEM}){{2,}}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +53,31 @@ def answer_from(
 def list_all_answers(
     hits: Sequence[Hit], question: str, reader: Reader, options: Options
 ) -> list[CitedAnswer]:
-    """Find several values: blank out the best answer and ask again, while there is a good one."""
+    """Find several values: blank out the best answer and ask again, while there is a good one.
+
+    An answer that is an item of a list brings the whole list, which ends the search.
+    """
     texts, values = [each.join().text for each in hits], dict[str, CitedAnswer]()
     for _ in range(_MOST_VALUES):
         if not (found := _read(hits, texts, question, reader, options)):
             break
-        number, span, best = found[0]
-        values.setdefault(" ".join(best.answer.lower().split()), best)
-        texts[number] = f"{texts[number][: span.start]:{span.end}}{texts[number][span.end :]}"
+        number, best, _ = found[0]
+        items = _find_list(texts[number], best)
+        for each in items or [best]:
+            values.setdefault(" ".join(each.answer.lower().split()), _cite(each, hits[number]))
+        if items:
+            break
+        texts[number] = f"{texts[number][: best.start]:{best.end}}{texts[number][best.end :]}"
     return list(values.values())
+
+
+def _find_list(text: str, answer: Answer) -> list[Answer]:
+    """If the answer is most of an item of a list, give every item, with the answer's score."""
+    for found in _LIST.finditer(text):
+        spans = found.spans("item")
+        if any(a <= answer.start < b and len(answer.answer) > (b - a) / 2 for a, b in spans):
+            return [Answer(text[start:end], start, end, answer.score) for start, end in spans]
+    return []
 
 
 def _read(

@@ -13,7 +13,7 @@ from gluonqa.reader.ranking import ScoredPassage
 from gluonqa.reader.scorer import Logits, Scorer
 from gluonqa.reader.shortlist import Shortlist, make_shortlist
 
-_FIRST_STAGE_WEIGHT = 0.3  # of its logits, beside the second stage's
+_FIRST_STAGE_WEIGHT = 0.4  # of its logits, beside the second stage's
 _REREAD_TOGETHER = 512  # shortlists
 
 type Numbered = Iterator[tuple[int, ScoredPassage]]  # each pair's number and logits
