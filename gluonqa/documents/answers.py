@@ -14,8 +14,8 @@ from gluonqa.reader import Answer, Reader
 from gluonqa.reader.arguments import Options
 
 HITS_READ = 3  # the best, in which an answer is sought
-_RELEVANCE_WEIGHT = 0.2  # of a hit's log-odds, beside its answer's
-_GOOD_ENOUGH = 0.28  # the least score, unless the caller sets one
+_RELEVANCE_WEIGHT = 0.1  # of a hit's log-odds, beside its answer's
+_GOOD_ENOUGH = 0.22  # the least score, unless the caller sets one
 _MOST_VALUES = 12  # of one question
 _ITEM = r"(?P<item>[^\s:][^\r\n:]{0,79}?)[,;]?[ \t]*+(?:[\r\n]\s*+|\Z)"  # a short line
 _BULLET = rf"(?:{LIST_MARKER.pattern})[ \t]++"
@@ -89,7 +89,7 @@ def _read(
         [(question, texts[number]) for number in numbers],
         options.top_k,
         options.max_answer_tokens,
-        None if options.min_score is None else 0,
+        0,
     )
     least = _GOOD_ENOUGH if options.min_score is None else options.min_score
     found = [

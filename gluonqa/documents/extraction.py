@@ -24,6 +24,8 @@ from gluonqa.progress import pluralize, progress_bar, say
 from gluonqa.reader import Reader
 from gluonqa.reader.arguments import Options
 
+_LIKELY = 0.5  # a value's least score by default, as a sheet is often used unread
+
 
 class Field(NamedTuple):
     """A column of the sheet."""
@@ -63,7 +65,8 @@ class Extractor:
         for name, question, _ in fields:
             check_query(question, f"The question for {name}", reader.model)
         self._fields, self._reader, self._ranker = fields, reader, ranker
-        self._options = Options(1, max_answer_tokens or reader.model.max_answer_tokens, min_score)
+        least = _LIKELY if min_score is None else min_score
+        self._options = Options(1, max_answer_tokens or reader.model.max_answer_tokens, least)
 
     def fingerprint(self) -> str:
         """Hash all that decides a file's values, besides the file."""
