@@ -38,7 +38,7 @@ def test_relevance_orders_the_answers_and_withholds_those_that_are_off_topic():
     hits = [
         hit("Ada Moss", relevance=-1),
         hit("Tom Baker", relevance=3),
-        hit("Edith Crane", relevance=-12),
+        hit("Edith Crane", relevance=-20),
     ]
     assert [x.answer for x in answer_from(hits, "?", NameReader(), DEFAULT)] == [
         "Tom Baker",

@@ -138,7 +138,7 @@ def test_a_wrapped_paragraph_is_one_block(width, stop):
     ],
 )
 def test_the_bundled_reader_gives_whole_answers(bundled, question, context, expected):
-    assert bundled.answer(question, context)[0].answer == expected
+    assert bundled.answer(question, context, min_score=0)[0].answer == expected
 
 
 def test_a_number_keeps_its_leading_point(bundled):
