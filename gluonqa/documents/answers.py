@@ -42,8 +42,8 @@ def answer_from(
 ) -> list[CitedAnswer]:
     """Read each hit by itself, and give the best answers.
 
-    Among many passages, some always has a span of the kind that is asked for. So an answer's score
-    also counts how relevant its passage is.
+    In a large collection, some passage always has a span of the right type, such as a date. So an
+    answer's score also counts how relevant its passage is.
     """
     texts = [each.join().text for each in hits]
     found = [answer for _, _, answer in _read(hits, texts, question, reader, options)]

@@ -66,7 +66,7 @@ class Extractor:
             check_query(question, f"The question for {name}", reader.model)
         self._fields, self._reader, self._ranker = fields, reader, ranker
         least = _LIKELY if min_score is None else min_score
-        self._options = Options(1, max_answer_tokens or reader.model.max_answer_tokens, least)
+        self._options = Options.for_model(reader.model, 1, max_answer_tokens, least)
 
     def fingerprint(self) -> str:
         """Hash all that decides a file's values, besides the file."""

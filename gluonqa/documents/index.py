@@ -125,13 +125,12 @@ class Index:
     ) -> tuple[list[CitedAnswer], list[Passage]]:
         """Give what `answer` gives, and also the passages that were read, best first."""
         check_query(question, "The question", reader.model)
-        cap = reader.model.max_answer_tokens if max_answer_tokens is None else max_answer_tokens
-        options = Options(top_k, cap, min_score)
+        options = Options.for_model(reader.model, top_k, max_answer_tokens, min_score)
         question, hits = self._retrieve(question, max(top_k, HITS_READ), needs_match=False)
         return answer_from(hits, question, reader, options), [each.join() for each in hits]
 
     def _retrieve(self, typed: str, count: int, needs_match: bool) -> tuple[str, list[Hit]]:
-        """Give the query without its slips, and its best hits."""
+        """Give the query with its typos corrected, and its best hits."""
         if self._path and not self._file.is_at(self._path):
             self._file = IndexFile.read(self._path)
         file = self._file  # which another thread may replace
@@ -166,5 +165,5 @@ def _is_english(word: str) -> bool:
 
 @functools.cache
 def _load_english_words() -> frozenset[str]:
-    """The bundled reader's word pieces include the 20,000 commonest words."""
+    """The bundled reader's word pieces serve as a list of common English words."""
     return frozenset(open_model(BUNDLED, fast=True).vocabulary.lists["pieces"])

@@ -50,7 +50,7 @@ def correct_spelling(
     count_words: Callable[[Sequence[str]], dict[str, int]],
     is_english: Callable[[str], bool],
 ) -> str:
-    """Replace each word that is unknown by the collection's commonest word one slip away.
+    """Replace each word that is unknown by the collection's commonest word one edit away.
 
     Args:
         query: As it was typed.
@@ -61,16 +61,16 @@ def correct_spelling(
     def correct(found: re.Match[str]) -> str:
         if count_words([word := found[0]]) or is_english(word):
             return word
-        counts = count_words(_list_slips(word))
+        counts = count_words(_list_edits(word))
         return max(counts, key=counts.__getitem__, default=word)
 
     return _MAY_BE_MISTYPED.sub(correct, query)
 
 
-def _list_slips(word: str) -> list[str]:
+def _list_edits(word: str) -> list[str]:
     """The words with one letter more, fewer or other, or two swapped. The first is seldom wrong."""
-    slips = set()
+    edits = set()
     for head, tail in ((word[:at], word[at:]) for at in range(1, len(word) + 1)):
-        slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
-        slips |= {head + new + rest for new in string.ascii_lowercase for rest in (tail, tail[1:])}
-    return sorted(slips)
+        edits |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        edits |= {head + new + rest for new in string.ascii_lowercase for rest in (tail, tail[1:])}
+    return sorted(edits)

@@ -62,7 +62,7 @@ def retrieve(
     is_whole = not needs_match and len(index.list_ids(wanted + 1)) <= wanted
     candidates = _list_candidates(index, query, wanted, is_whole)
     logits = dict(zip(candidates, ranker.score(query, list(candidates.values())), strict=True))
-    # Whoever asks a few pages has vouched for them, so their best is never taken for off topic.
+    # A user who names only a few pages expects the answer there, so the best gets no penalty.
     shift = min(max(logits.values(), default=0), 0) if is_whole else 0
     hits: list[Hit] = []
     taken: set[int] = set()

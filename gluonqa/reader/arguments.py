@@ -20,6 +20,14 @@ class Options:
     max_answer_tokens: int
     min_score: float | None
 
+    @classmethod
+    def for_model(
+        cls, model: Model, top_k: int, max_answer_tokens: int | None, min_score: float | None
+    ) -> Options:
+        """Check a caller's options. With no `max_answer_tokens`, take the model's own."""
+        cap = model.max_answer_tokens if max_answer_tokens is None else max_answer_tokens
+        return cls(top_k, cap, min_score)
+
     def __post_init__(self) -> None:
         check_count(self.top_k, "top_k")
         check_count(self.max_answer_tokens, "max_answer_tokens")

@@ -167,7 +167,7 @@ class Reader:
             min_score: Answers with a lower score are left out, so the list may be empty. None
                 lets a model that has learnt to abstain do so, and 0 always answers.
         """
-        options = self._options(top_k, max_answer_tokens, min_score)
+        options = Options.for_model(self._model, top_k, max_answer_tokens, min_score)
         scored = self.score_pairs(pairs)
         return in_order((n, self._choose({None: each}, options)) for n, each in scored)
 
@@ -180,7 +180,7 @@ class Reader:
             pairs: Each a (question, context). The guesses come in their order.
             max_answer_tokens: The longest answer. None stands for the model's own cap.
         """
-        cap = self._options(1, max_answer_tokens, 0).max_answer_tokens
+        cap = Options.for_model(self._model, 1, max_answer_tokens, 0).max_answer_tokens
 
         def guess(scored: ScoredPassage) -> Guess:
             with using_threads(self._scorer.threads):
@@ -208,7 +208,7 @@ class Reader:
             min_score: Answers with a lower score are left out, so the list may be empty. None
                 lets a model that has learnt to abstain do so, and 0 always answers.
         """
-        options = self._options(top_k, max_answer_tokens, min_score)
+        options = Options.for_model(self._model, top_k, max_answer_tokens, min_score)
         check_question(question, "The question", self._model)
         if not isinstance(texts, Mapping):
             raise TypeError(f"texts must map names to texts, and is a {type(texts).__name__}.")
@@ -277,9 +277,6 @@ class Reader:
         lexicon = Lexicon()
         ids = [(lexicon.add(question), lexicon.add(context)) for question, context in windows]
         return self._scorer(lexicon.words, ids, whole=True) if ids else []
-
-    def _options(self, top_k: int, cap: int | None, min_score: float | None) -> Options:
-        return Options(top_k, self._model.max_answer_tokens if cap is None else cap, min_score)
 
     def _choose(self, texts: Mapping[Any, ScoredPassage], options: Options) -> list[Answer]:
         """The answers in the texts, whose keys are their sources."""
